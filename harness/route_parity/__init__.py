@@ -1,0 +1,1 @@
+"""Check that one chat request reaches the model as one prompt, whichever route serves it."""

@@ -1,0 +1,1 @@
+"""Verdicts, differences and their causes."""

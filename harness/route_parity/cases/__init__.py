@@ -1,0 +1,1 @@
+"""Where cases come from: YAML with axes, request files, and generation."""

@@ -1,0 +1,37 @@
+"""A request, kept as it was written."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from route_parity.core import limits, wire
+
+
+class Case(Struct, frozen=True):
+    id: str
+    request: str
+    """The body, as JSON text."""
+    after: tuple[str, ...] = ()
+    """Bodies that are sent first, in order, for drift that depends on what a server has seen."""
+
+
+def request_text(body: Any) -> str:
+    """Check that a value is a chat request within the limits, and spell it. Raises ValueError."""
+    if not isinstance(body, dict) or "messages" not in body:
+        raise ValueError("not a chat request: expected an object with a `messages` key")
+    level = [body]
+    for _ in range(limits.NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            break
+    else:
+        raise ValueError(f"the request is nested more than {limits.NESTING} levels deep")
+    text = wire.dumps(body)
+    if len(text.encode()) > limits.REQUEST_BYTES:
+        raise ValueError(f"the request is larger than {limits.REQUEST_BYTES >> 20} MiB")
+    return text

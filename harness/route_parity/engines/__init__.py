@@ -1,0 +1,1 @@
+"""Environments, and the servers that run in them."""

@@ -1,0 +1,1 @@
+"""Scripts that run outside the harness process. They import nothing of the harness."""

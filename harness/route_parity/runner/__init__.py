@@ -1,0 +1,1 @@
+"""Planning cells, and measuring them."""
