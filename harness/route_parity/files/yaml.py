@@ -25,14 +25,28 @@ _WORDS = {"": None, "~": None} | {
     for word, value in (("null", None), ("true", True), ("false", False))
     for spelling in (word, word.title(), word.upper())
 }
-_UNTAGGED = "?"
+# Text that no YAML reader takes for anything else.
+_BARE = re.compile(r"(?!(null|true|false|yes|no|on|off|y|n)$)[a-z][\w/-]*", re.IGNORECASE | re.ASCII)
+UNTAGGED = "?"
+# Long text counts toward the limit on values.
+CHARACTERS_PER_VALUE = 64
+# What pasting leaves behind, and the parser's own message does not name.
+_HINTS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break spaces on this line or the one above with plain ones",
+    "```": "remove the Markdown fence",
+}
 # A file wraps a few levels of its own around a request.
 _DEPTH = limits.NESTING + 10
 
 
 class _Loader(yaml.CSafeLoader):
     def resolve(self, kind: object, value: object, implicit: object) -> str:
-        return _UNTAGGED
+        return UNTAGGED
+
+
+class _Dumper(yaml.CSafeDumper):
+    resolve = _Loader.resolve
 
 
 class YamlFile:
@@ -47,8 +61,9 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             cause = ", ".join(filter(None, [error.context, error.problem]))
-            if mark and "\t" in "".join(self.text.splitlines()[mark.line : mark.line + 1]):
-                cause += "; indent with spaces, not tabs"
+            if mark:
+                near = "\n".join(self.text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+                cause += "".join(f"; {hint}" for sign, hint in _HINTS.items() if sign in near)
             raise InputError(source, mark.line + 1 if mark else None, f"bad YAML: {cause}") from None
         except yaml.reader.ReaderError as error:
             line = self.text.encode()[: error.position].count(b"\n") + 1
@@ -62,7 +77,7 @@ class YamlFile:
         deepest = [0]
         size = 0
         for event in yaml.parse(self.text, _Loader):
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else None
             if isinstance(event, yaml.CollectionStartEvent):
                 unclosed.append((event.anchor, size))
                 deepest.append(0)
@@ -72,7 +87,7 @@ class YamlFile:
                 anchored[anchor] = (size - start, height)
                 deepest[-1] = max(deepest[-1], height)
             elif isinstance(event, yaml.ScalarEvent):
-                anchored[event.anchor] = (1 + len(event.value) // 64, 0)
+                anchored[event.anchor] = (1 + len(event.value) // CHARACTERS_PER_VALUE, 0)
                 size += anchored[event.anchor][0]
             elif isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchored:
@@ -89,7 +104,7 @@ class YamlFile:
         """The only document. An empty file is an empty mapping."""
         if len(self.documents) > 1:
             raise self.error(self.documents[1], "expected one YAML document, found a second")
-        return self.documents[0] if self.documents else MappingNode(_UNTAGGED, [])
+        return self.documents[0] if self.documents else MappingNode(UNTAGGED, [])
 
     def error(self, node: Node, cause: str) -> InputError:
         return InputError(self.source, node.start_mark.line + 1 if node.start_mark else None, cause)
@@ -112,6 +127,9 @@ class YamlFile:
                 for merged in value.value if isinstance(value, SequenceNode) else [value]:
                     fields |= {k: v for k, v in self.fields(merged, allowed).items() if k not in fields}
                 continue
+            if node.flow_style and value.value == "" and is_null(value):
+                cause = f"{key.value!r} has no value; inside braces, quote text that holds a comma"
+                raise self.error(key, cause)
             if key.value in written:
                 raise self.error(key, f"the key {key.value!r} appears twice")
             if allowed is not None and key.value not in allowed:
@@ -124,7 +142,7 @@ class YamlFile:
         """A node as JSON data, for `wire.dumps`."""
         if node.tag == "tag:yaml.org,2002:str" and isinstance(node, ScalarNode):
             return node.value
-        if node.tag != _UNTAGGED:
+        if node.tag != UNTAGGED:
             raise self.error(node, f"the tag {node.tag} is not supported; quote text that starts with `!`")
         if isinstance(node, MappingNode):
             return {key: self.data(value) for key, value in self.fields(node).items()}
@@ -133,7 +151,9 @@ class YamlFile:
         assert isinstance(node, ScalarNode)
         if node.style:
             return node.value
-        return wire.number(node.value) if _NUMBER.fullmatch(node.value) else _WORDS.get(node.value, node.value)
+        return (
+            wire.number(node.value) if _NUMBER.fullmatch(node.value) else _WORDS.get(node.value, node.value)
+        )
 
     def typed(self, node: Node, kind: type[T]) -> T:
         """A node as a msgspec Struct, or as the type of one of its fields."""
@@ -174,4 +194,22 @@ class YamlFile:
 
 
 def is_null(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and not node.style and _WORDS.get(node.value, False) is None
+    plain = isinstance(node, ScalarNode) and not node.style and node.tag == UNTAGGED
+    return plain and _WORDS.get(node.value, False) is None
+
+
+def yaml_text(data: Any) -> str:
+    """YAML that `YamlFile.data` reads back as this JSON data. A node in the data is written as it is."""
+    return yaml.serialize(_node(data), Dumper=_Dumper, allow_unicode=True, width=-1)
+
+
+def _node(data: Any) -> Node:
+    if isinstance(data, Node):
+        return data
+    if isinstance(data, dict):
+        return MappingNode(UNTAGGED, [(_node(key), _node(value)) for key, value in data.items()])
+    if isinstance(data, list):
+        return SequenceNode(UNTAGGED, [_node(item) for item in data])
+    if isinstance(data, str):
+        return ScalarNode(UNTAGGED, data, style=None if _BARE.fullmatch(data) else '"')
+    return ScalarNode(UNTAGGED, wire.dumps(data))
