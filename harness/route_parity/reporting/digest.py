@@ -1,0 +1,289 @@
+"""What a reader wants of many cells, gathered in one walk and in bounded memory."""
+
+import re
+import weakref
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from route_parity.core.cell import UNEXPLAINED, Cell, Evidence, Verdict
+from route_parity.core.report import Report
+from route_parity.reporting import excerpt, visible, wording
+
+# Every cell can have a signature or a note of its own. Past this many groups, cells are only counted.
+GROUPS = 500
+_UNCOMPARED = (Verdict.UNMEASURED, Verdict.SAME_COUNT)
+
+
+class Row(NamedTuple):
+    """A line of the grid."""
+
+    family: str
+    route: str
+
+
+class Example(NamedTuple):
+    cell: Cell
+    """Without its request and prompt, which may be huge."""
+    changes: excerpt.Excerpt
+    rank: tuple[int, ...]
+
+
+@dataclass
+class Group:
+    """Cells that have something in common."""
+
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    releases: defaultdict[str, Counter[Verdict]] = field(default_factory=lambda: defaultdict(Counter))
+    rows: set[tuple[str, str]] = field(default_factory=set)
+
+    def add(self, cell: Cell) -> None:
+        self.verdicts[cell.verdict] += 1
+        self.releases[cell.release][cell.verdict] += 1
+        self.rows.add((cell.family, cell.routes[1]))
+
+
+@dataclass(kw_only=True)
+class Finding(Group):
+    """The cells that share a cause or, if they have none, a signature."""
+
+    cause: str
+    signature: str | None
+    example: Example
+    costs: set[int] = field(default_factory=set)
+    stand_in: bool = False
+    answers: Counter[bool] = field(default_factory=Counter)
+    """Repeatable outputs, by whether they part."""
+
+    @property
+    def name(self) -> str:
+        return visible.line(f"{self.cause} {self.signature}" if self.signature else self.cause)
+
+    @property
+    def is_new(self) -> bool:
+        return Verdict.DRIFT in self.verdicts
+
+    @property
+    def cost(self) -> str:
+        if not self.costs:
+            return ""
+        ends = dict.fromkeys(map(wording.signed, (min(self.costs), max(self.costs))))
+        return f"{' to '.join(ends)} {wording.token_unit(self.stand_in)}"
+
+    @property
+    def paths(self) -> list[str]:
+        """The example's paths, with those that differ only in an index said once."""
+        proofs = (proof for proof in self.example.cell.proofs if proof.cause == self.cause)
+        paths = [path for proof in proofs for path in proof.paths]
+        if len(paths) == 1:
+            return paths
+        return list(dict.fromkeys(re.sub(r"\[\d+\]", "[*]", path) for path in paths))
+
+    def facts(self) -> Iterator[excerpt.Fact]:
+        """What to say beside the example's changes."""
+        cell = self.example.cell
+        yield from excerpt.observations(cell)
+        if not self.example.changes.hunks and None not in cell.prompt_tokens:
+            yield "tokens", wording.token_counts(cell)
+        if others := [cause for cause in cell.causes if cause != self.cause]:
+            yield "with", f"{wording.some(others, 5)}, also in this example"
+        if self.answers:
+            yield (
+                "answer",
+                f"changes in {self.answers[True]:,} of {wording.plural(self.answers.total(), 'cell')}",
+            )
+        for reason in cell.accepted[:3]:
+            yield "accepted", visible.line(reason)
+
+    def urgency(self) -> tuple[bool, bool, bool, int]:
+        # An accepted cause also appears in every failing cell that it shares with a new one.
+        bystander = Verdict.KNOWN in self.verdicts and len(self.example.cell.causes) > 1
+        cells = self.verdicts[Verdict.DRIFT] or self.verdicts[Verdict.KNOWN]
+        return not self.is_new, self.is_new and bystander, self.cause == UNEXPLAINED, -cells
+
+
+class Change(NamedTuple):
+    """One way in which cells differ from an earlier run."""
+
+    kind: str
+    ids: tuple[str, ...]
+    causes: Counter[str]
+
+    @property
+    def summary(self) -> str:
+        causes = wording.some([cause for cause, _ in self.causes.most_common()], 4)
+        return f"{len(self.ids):,} {self.kind}" + (f" ({causes})" if causes else "")
+
+
+def _example(cell: Cell, rank: tuple[int, ...]) -> Example:
+    evidence = cell.evidence and Evidence(request="", refusals=cell.evidence.refusals)
+    return Example(replace(cell, evidence=evidence), excerpt.changes(cell, excerpt.SMALL), rank)
+
+
+def _rank(cell: Cell) -> tuple[int, ...]:
+    """Lowest for the best example: new, with one cause, a difference to look at, and small."""
+    evidence = cell.evidence or Evidence(request="")
+    edits = len(evidence.edits)
+    return cell.verdict is Verdict.KNOWN, len(cell.causes), not edits, edits, len(evidence.request)
+
+
+class Digest:
+    def __init__(self, report: Report) -> None:
+        self.several_routes = len(report.run.routes) > 2
+        self._findings: dict[tuple[str, str | None], Finding] = {}
+        self._signatures: Counter[Verdict] = Counter()
+        self._notes: dict[tuple[Verdict, str], Group] = {}
+        self.grid: defaultdict[tuple[str, str, str], Counter[Verdict]] = defaultdict(Counter)
+        """By family, route and release."""
+        self.ungrouped: Counter[Verdict] = Counter()
+        self._answers: Counter[str] = Counter()
+        self.parted: Cell | None = None
+        """The first cell whose outputs part."""
+        kinds = ("new", "fixed", "changed", "missing") if report.changes else ()
+        self.changes = [
+            Change(kind, ids, Counter()) for kind in kinds if (ids := getattr(report.changes, kind))
+        ]
+        self.change_of = {cell_id: change for change in self.changes for cell_id in change.ids}
+        for cell in report.cells:
+            self._add(cell)
+
+    def _add(self, cell: Cell) -> None:
+        self.grid[cell.family, cell.routes[1], cell.release][cell.verdict] += 1
+        if change := self.change_of.get(cell.id):
+            change.causes.update(cell.causes)
+        if cell.answers:
+            self._add_answers(cell, cell.answers.repeatable, cell.answers.part_at is not None)
+        if cell.verdict in _UNCOMPARED:
+            self._add_note(cell)
+        if cell.drifts:
+            rank = _rank(cell)
+            for cause in cell.causes or (UNEXPLAINED,):
+                self._add_cause(cell, cause, rank)
+
+    def _add_answers(self, cell: Cell, repeatable: bool, part: bool) -> None:
+        self._answers["unrepeatable" if not repeatable else "parted" if part else "same"] += 1
+        if repeatable and part and self.parted is None:
+            self.parted = cell
+
+    def _add_note(self, cell: Cell) -> None:
+        key = cell.verdict, "\n".join(visible.message(cell.note, 1000))
+        if key not in self._notes:
+            if len(self._notes) == GROUPS:
+                self.ungrouped[cell.verdict] += 1
+                return
+            self._notes[key] = Group()
+        self._notes[key].add(cell)
+
+    def _add_cause(self, cell: Cell, cause: str, rank: tuple[int, ...]) -> None:
+        signature = cell.signature if cause == UNEXPLAINED else None
+        finding = self._findings.get((cause, signature))
+        if finding is None:
+            if signature and self._signatures[cell.verdict] == GROUPS:
+                self.ungrouped[cell.verdict] += 1
+                return
+            self._signatures[cell.verdict] += bool(signature)
+            finding = Finding(cause=cause, signature=signature, example=_example(cell, rank))
+            self._findings[cause, signature] = finding
+        elif rank < finding.example.rank:
+            finding.example = _example(cell, rank)
+        finding.add(cell)
+        cost = cell.token_delta if cause == UNEXPLAINED else None
+        for proof in cell.proofs:
+            if proof.cause == cause:
+                cost = proof.tokens
+        if cost is not None:
+            finding.costs.add(cost)
+            finding.stand_in |= cell.stand_in
+        if cell.answers and cell.answers.repeatable:
+            finding.answers[cell.answers.part_at is not None] += 1
+
+    @property
+    def findings(self) -> list[Finding]:
+        """New drift first."""
+        return sorted(self._findings.values(), key=Finding.urgency)
+
+    @property
+    def notes(self) -> list[tuple[str, Group]]:
+        """Cells whose prompts were not compared, by the reason. The commonest first."""
+        groups = [(note, group) for (_, note), group in self._notes.items()]
+        return sorted(groups, key=lambda item: -item[1].verdicts.total())
+
+    @property
+    def answers(self) -> str:
+        if not self._answers:
+            return ""
+        parted, same, unrepeatable = (self._answers[kind] for kind in ("parted", "same", "unrepeatable"))
+        said = f"The greedy outputs differ in {parted:,} of {wording.plural(parted + same, 'cell')}."
+        if unrepeatable:
+            said += f" In {unrepeatable:,} more, a route did not repeat its own output, so they show nothing."
+        return said
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(dict.fromkeys(Row(family, route) for family, route, _ in self.grid))
+
+    @property
+    def releases(self) -> list[str]:
+        """Oldest first."""
+        releases = dict.fromkeys(release for _, _, release in self.grid)
+        return sorted(releases, key=lambda release: [int(part) for part in re.findall(r"\d+", release)])
+
+    def label(self, row: Row) -> str:
+        return visible.line(f"{row.family} ({row.route})" if self.several_routes else row.family)
+
+    def counts(self, row: Row, release: str) -> Counter[Verdict]:
+        return self.grid.get((*row, release), Counter())
+
+    def glance(self, row: Row, release: str) -> list[tuple[Verdict, int]]:
+        """What to show of one square of the grid: all that needs a look, or else the best that it has."""
+        counts = self.counts(row, release)
+        present = [(verdict, counts[verdict]) for verdict in wording.WORST_FIRST if counts[verdict]]
+        return [item for item in present if item[0] in (*wording.ALARMING, Verdict.KNOWN)] or present[:1]
+
+    def clears(self, finding: Finding, release: str) -> bool:
+        """Whether a release was looked at closely enough to say that it does not have this drift."""
+        counts = sum((self.counts(Row(*row), release) for row in finding.rows), Counter[Verdict]())
+        compared = counts.keys() & {Verdict.MATCH, Verdict.DRIFT, Verdict.KNOWN}
+        return bool(compared) and counts.keys().isdisjoint(_UNCOMPARED) and release not in finding.releases
+
+    def reach(self, group: Group, limit: int) -> str:
+        """The families, releases and routes of a group, naming up to `limit` of each."""
+
+        def among(names: list[str], present: set[str], nouns: str) -> str:
+            chosen = [name for name in dict.fromkeys(names) if name in present]
+            if len(chosen) > 1 and len(chosen) == len(set(names)):
+                return f"all {nouns}"
+            return wording.some(chosen, limit) if len(chosen) <= limit else f"{len(chosen)} {nouns}"
+
+        families, routes = ([row[i] for row in self.rows] for i in (0, 1))
+        said = among(families, {family for family, _ in group.rows}, "families")
+        said += f" on {among(self.releases, set(group.releases), 'releases')}"
+        if self.several_routes:
+            said += f" by {among(routes, {route for _, route in group.rows}, 'routes')}"
+        return said
+
+    def rest(self, findings: list[Finding], notes: list[tuple[str, Group]]) -> str:
+        """Own up to the groups that a format has no room for, and to the cells that are in no group."""
+        parts = []
+        if findings:
+            new = sum(finding.is_new for finding in findings)
+            parts.append(f"{wording.plural(len(findings), 'more finding')} ({new:,} new)")
+        if notes:
+            parts.append(f"{wording.plural(len(notes), 'more reason')} for cells not compared")
+        if self.ungrouped:
+            parts.append(f"cells too varied to group ({wording.tally(self.ungrouped)})")
+        return f"Not shown: {'; '.join(parts)}. report.json has every cell." if parts else ""
+
+
+_DIGESTS: dict[int, Digest] = {}
+
+
+def digest_of(report: Report) -> Digest:
+    """The digest that all formats share for as long as the report lives, so that they share one walk."""
+    if id(report) not in _DIGESTS:
+        _DIGESTS[id(report)] = Digest(report)
+        weakref.finalize(report, _DIGESTS.pop, id(report))
+    return _DIGESTS[id(report)]
