@@ -70,6 +70,10 @@ def test_thirty_causes_fit_two_screens_and_each_has_its_command(new):
     assert len(lines) <= 105
 
 
+def test_a_few_findings_are_all_shown_in_full():
+    assert shown(report(*(drift(str(n), f"sample-cause-{n}") for n in range(7)))).count("  remedy ") == 7
+
+
 def test_a_new_cause_comes_before_the_accepted_one_that_shares_its_cells():
     both = ("keys-reordered", "strict-added")
     text = shown(report(drift("old", "keys-reordered", Verdict.KNOWN), drift(causes=both)))

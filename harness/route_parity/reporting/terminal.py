@@ -10,7 +10,8 @@ from route_parity.core.report import CauseInfo, Report
 from route_parity.reporting import excerpt, visible, wording
 from route_parity.reporting.digest import Digest, Finding, digest_of
 
-_IN_FULL = 3
+# A finding takes two lines in brief and about seven more in full.
+_FINDING_LINES = 70
 _FINDINGS = 40
 _MESSAGES = 5
 
@@ -150,8 +151,9 @@ def _grid(screen: _Screen, digest: Digest) -> None:
 def _findings(screen: _Screen, digest: Digest, findings: list[Finding], causes: dict[str, CauseInfo]) -> None:
     new = [finding for finding in findings if finding.is_new]
     known = [finding for finding in findings if not finding.is_new]
+    fit = max(3, (_FINDING_LINES - 2 * len(findings)) // 7)
     # Accepted drift is spelt out only when there is nothing new to look at.
-    for title, section, in_full in (("New drift", new, _IN_FULL), ("Known drift", known, 0 if new else 2)):
+    for title, section, in_full in (("New drift", new, fit), ("Known drift", known, 0 if new else fit)):
         if section:
             screen.heading(f"{title}, by cause", "bold underline")
         for finding in section[:in_full]:
