@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from route_parity.core.cell import Cell, Verdict
+from route_parity.core.known import Entry
 
 FORMAT = 1
 
@@ -28,6 +29,20 @@ class Shard(Struct, frozen=True):
     count: int
 
 
+class Scope(Struct, frozen=True):
+    """What a run covered, beside what it covers when no flag narrows it."""
+
+    families: tuple[str, ...] = ()
+    """Of the whole run, where this report is one shard of it."""
+    cases: tuple[str, ...] = ("*",)
+    """Globs over the case files, and `requests:NAME` for each request file."""
+    cases_sha256: str = ""
+    usual_families: tuple[str, ...] = ()
+    usual_releases: tuple[str, ...] = ()
+    usual_cases: tuple[str, ...] = ("*",)
+    usual_engine: str = "weightless"
+
+
 class RunInfo(Struct, frozen=True, kw_only=True):
     started: str
     """ISO 8601, UTC."""
@@ -45,6 +60,9 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     shard: Shard | None = None
     labels: tuple[str, ...] = ()
     """One sentence for each thing that stood in for the real one."""
+    scope: Scope = Scope()
+    known: tuple[Entry, ...] = ()
+    """The known-drift file's entries, so that merged shards are judged as one run would be."""
 
 
 class CauseInfo(Struct, frozen=True):
@@ -79,6 +97,8 @@ class Report:
     failures: tuple[str, ...] = ()
     """What fails the gate beside drift, such as stale known-drift entries. Exit status 1."""
     changes: Changes | None = None
+    stale: tuple[str, ...] = ()
+    """The failures that are about known-drift entries, and so change with that file."""
 
     @cached_property
     def counts(self) -> Counter[Verdict]:

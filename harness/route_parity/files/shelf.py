@@ -2,7 +2,7 @@
 
 import sqlite3
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from threading import Lock
 from typing import Generic, TypeVar
 
@@ -22,6 +22,13 @@ class Shelf(Generic[T]):
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.execute("CREATE TABLE items (position INTEGER PRIMARY KEY, item BLOB)")
         weakref.finalize(self, self._db.close)
+
+    @classmethod
+    def of(cls, kind: type[T], items: Iterable[T]) -> "Shelf[T]":
+        shelf = cls(kind)
+        for position, item in enumerate(items):
+            shelf.put(position, item)
+        return shelf
 
     def put(self, position: int, item: T) -> None:
         with self._lock:

@@ -1,0 +1,3 @@
+from route_parity.cli import main
+
+main()

@@ -1,0 +1,152 @@
+"""Causes in replayed tool calls and their results."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from route_parity.analysis.causes.registry import IN_THE_ROUTE, Paths, cause, drop, reorder, sort_keys
+from route_parity.core.draft import Draft, Item, path, sent
+from route_parity.core.wire import Body
+
+
+def _arguments(draft: Draft) -> Iterator[tuple[str, Body, Any]]:
+    """The path of each call's arguments, the function that holds them, and what the request had there."""
+    for call in draft.calls():
+        yield f"{path(call)}.function.arguments", call["function"], sent(call)["function"].get("arguments")
+
+
+def _replace(at: str, function: Body, arguments: Any) -> Paths:
+    if repr(function.get("arguments", ...)) != repr(arguments):
+        function["arguments"] = arguments
+        yield at
+
+
+@cause(
+    "big-integer-as-float",
+    "An integer beyond 64 bits in a call's arguments becomes a float, and loses digits.",
+    "Send such numbers as strings.",
+    forms=[(-(2**63), 2**64), (-(2**53), 2**53 + 1)],
+)
+def _(draft: Draft, exact: tuple[int, int]) -> Paths:
+    def parse(digits: str) -> int | float:
+        return int(digits) if exact[0] <= int(digits) < exact[1] else float(digits)
+
+    for at, function, text in _arguments(draft):
+        if isinstance(text, str) and not isinstance(function["arguments"], str):
+            yield from _replace(at, function, json.loads(text, parse_int=parse))
+
+
+@cause(
+    "whole-float-as-integer",
+    "`2.0` in a call's arguments becomes `2`.",
+    "Write whole numbers without a point.",
+)
+def _(draft: Draft) -> Paths:
+    def parse(digits: str) -> int | float:
+        return int(number) if (number := float(digits)).is_integer() else number
+
+    for at, function, _text in _arguments(draft):
+        if isinstance(function.get("arguments"), dict):
+            yield from _replace(
+                at, function, json.loads(json.dumps(function["arguments"]), parse_float=parse)
+            )
+
+
+@cause(
+    "argument-keys-sorted",
+    "The keys of a call's arguments are sorted.",
+    "Have the route keep objects in order.",
+)
+def _(draft: Draft) -> Paths:
+    for at, function, _text in _arguments(draft):
+        yield from sort_keys(function.get("arguments"), at)
+
+
+@cause(
+    "arguments-default-added",
+    "A call with missing, empty or unparsable arguments gains null or `{}` for them.",
+    'Send `"{}"` for no arguments.',
+    forms=[None, {}],
+)
+def _(draft: Draft, default: Any) -> Paths:
+    for at, function, _text in _arguments(draft):
+        if "arguments" not in function or (
+            default is not None and not isinstance(function["arguments"], dict)
+        ):
+            yield from _replace(at, function, default)
+
+
+@cause(
+    "arguments-not-parsed",
+    "A call's arguments reach the template as the string that was sent.",
+    "Have the route parse them: most templates expect an object.",
+)
+def _(draft: Draft) -> Paths:
+    for at, function, text in _arguments(draft):
+        if isinstance(text, str):
+            yield from _replace(at, function, text)
+
+
+@cause(
+    "arguments-respelled",
+    "A call's arguments are parsed, then reach the template as a newly written string.",
+    IN_THE_ROUTE,
+    forms=[{"separators": (",", ":"), "ensure_ascii": False}, {"ensure_ascii": False}, {}],
+)
+def _(draft: Draft, style: dict[str, Any]) -> Paths:
+    for at, function, _text in _arguments(draft):
+        if isinstance(function.get("arguments"), dict):
+            yield from _replace(at, function, json.dumps(function["arguments"], **style))
+
+
+@cause(
+    "call-keys-rebuilt",
+    "A replayed call is rebuilt with the route's own keys, in its order.",
+    "Send calls as `id`, `type`, `function`, and functions as `name`, `arguments`.",
+)
+def _(draft: Draft) -> Paths:
+    for call in draft.calls():
+        function = call["function"]
+        yield from drop(
+            call, [key for key in call if key not in ("id", "index", "type", "function")], path(call)
+        )
+        yield from drop(
+            function, [key for key in function if key not in ("name", "arguments")], f"{path(call)}.function"
+        )
+        missing = {key: value for key, value in (("id", None), ("type", "function")) if key not in call}
+        call.update(missing)
+        if reorder(function, ["name"]) or missing:
+            yield path(call)
+
+
+@cause("call-ids-renamed", "Call ids become `functions.NAME:INDEX`.", "Send ids in that form.")
+def _(draft: Draft) -> Paths:
+    renamed = {}
+    for index, call in enumerate(draft.calls()):
+        renamed[str(call.get("id"))] = f"functions.{call['function'].get('name')}:{index}"
+        call["id"] = renamed[str(call.get("id"))]
+        yield f"{path(call)}.id"
+    for message in draft.messages:
+        if str(message.get("tool_call_id")) in renamed:
+            message["tool_call_id"] = renamed[str(message.get("tool_call_id"))]
+
+
+@cause(
+    "result-ids-dropped", "A tool result loses its `tool_call_id`, so it is tied to no call.", IN_THE_ROUTE
+)
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        yield from drop(message, ["tool_call_id"], path(message))
+
+
+@cause("results-reordered", "Tool results are put in the order of their calls.", "Send them in that order.")
+def _(draft: Draft) -> Paths:
+    position = {str(call.get("id")): index for index, call in enumerate(draft.calls())}
+    ordered: list[Item] = []
+    for are_results, run in groupby(draft.messages, lambda message: message.get("role") == "tool"):
+        ordered += sorted(
+            run, key=lambda each: position.get(str(each.get("tool_call_id")), 0) if are_results else 0
+        )
+    yield from (path(old) for old, new in zip(draft.messages, ordered, strict=True) if old is not new)
+    draft.messages = ordered

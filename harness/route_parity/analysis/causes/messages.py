@@ -1,0 +1,287 @@
+"""Causes in roles and content."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from route_parity.analysis.causes.registry import AS_SENT, IN_THE_ROUTE, Paths, cause, drop
+from route_parity.core.draft import Draft, Item, objects, path, sent
+
+_MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content", "tools")
+_REASONING_KEYS = ("reasoning_content", "reasoning", "thinking", "thinking_blocks")
+_SEPARATORS = (" ", "\n", "\n\n")
+_ONE_STRING = "Send content as one string."
+
+
+def _remove(draft: Draft, unwanted: Callable[[Item], object]) -> Paths:
+    removed = [path(message) for message in draft.messages if unwanted(message)]
+    draft.messages = [message for message in draft.messages if path(message) not in removed]
+    return iter(removed)
+
+
+def _with_parts(draft: Draft, *, tool: bool) -> Iterator[tuple[Item, list[str]]]:
+    """The tool results, or the other messages, whose content was a list, with the text of its parts."""
+    for message in draft.messages:
+        if (
+            isinstance(parts := sent(message).get("content"), list)
+            and (message.get("role") == "tool") == tool
+        ):
+            yield message, [part["text"] for part in objects(parts) if isinstance(part.get("text"), str)]
+
+
+def _set_content(message: Item, content: Any) -> Paths:
+    if message.get("content") != content:
+        message["content"] = content
+        yield f"{path(message)}.content"
+
+
+def _as_parts(texts: list[str]) -> list[dict[str, str]]:
+    return [{"type": "text", "text": text} for text in texts]
+
+
+@cause("role-lowercased", "A role is turned to lower case.", "Send roles in lower case.")
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        if isinstance(role := message.get("role"), str) and role != role.lower():
+            message["role"] = role.lower()
+            yield f"{path(message)}.role"
+
+
+@cause("developer-not-folded", "`developer` reaches the template as it is, not as `system`.", AS_SENT)
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        if sent(message).get("role") == "developer":
+            message["role"] = "developer"
+            yield f"{path(message)}.role"
+
+
+@cause("developer-dropped", "`developer` messages are left out.", "Send them as `system`.")
+def _(draft: Draft) -> Paths:
+    return _remove(draft, lambda message: sent(message).get("role") == "developer")
+
+
+@cause(
+    "reasoning-field-renamed",
+    "Replayed `reasoning` reaches the template as `reasoning_content`, or the other way round.",
+    "Replay reasoning under the name that the template reads.",
+    forms=[
+        ("reasoning", "reasoning_content"),
+        ("reasoning_content", "reasoning"),
+        ("reasoning_content", "thinking"),
+    ],
+)
+def _(draft: Draft, names: tuple[str, str]) -> Paths:
+    for message in draft.messages:
+        if (
+            message.get("role") == "assistant"
+            and message.get(names[0]) is not None
+            and message.get(names[1]) is None
+        ):
+            message[names[1]] = message.pop(names[0])
+            yield f"{path(message)}.{names[0]}"
+
+
+@cause(
+    "unknown-message-keys-dropped",
+    "Keys that the route's message model does not know, such as `reasoning` or `thinking`, are lost.",
+    "Replay reasoning as `reasoning_content`, and put other data in the content.",
+)
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        known = _MESSAGE_KEYS[:2] if message.get("role") == "user" else _MESSAGE_KEYS
+        yield from drop(message, [key for key in message if key not in known], path(message))
+
+
+@cause(
+    "reasoning-dropped",
+    "Replayed reasoning is left out.",
+    "Serve tool cycles of thinking models on a route that keeps it.",
+    forms=[_REASONING_KEYS[:1], _REASONING_KEYS],
+)
+def _(draft: Draft, keys: tuple[str, ...]) -> Paths:
+    for message in draft.messages:
+        yield from drop(message, keys, path(message))
+
+
+@cause("name-dropped", "A message's `name` is left out.", "Put the name in the content.")
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        yield from drop(message, ["name"], path(message))
+
+
+@cause(
+    "null-message-keys-dropped",
+    "A message's keys that are null are left out.",
+    "Leave them out of the request too.",
+)
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        yield from drop(message, [key for key, value in message.items() if value is None], path(message))
+
+
+@cause(
+    "other-parts-dropped", "Content parts that are not plain text are lost or become plain text.", _ONE_STRING
+)
+def _(draft: Draft) -> Paths:
+    for message, texts in [*_with_parts(draft, tool=False), *_with_parts(draft, tool=True)]:
+        yield from _set_content(message, "".join(texts))
+
+
+@cause(
+    "parts-joined-differently",
+    "A message's text parts are joined with white space.",
+    _ONE_STRING,
+    _SEPARATORS,
+)
+def _(draft: Draft, separator: str) -> Paths:
+    for message, texts in _with_parts(draft, tool=False):
+        if isinstance(message["content"], str):
+            yield from _set_content(message, separator.join(texts))
+
+
+@cause(
+    "result-parts-joined-differently",
+    "A tool result's parts are joined with white space.",
+    _ONE_STRING,
+    _SEPARATORS,
+)
+def _(draft: Draft, separator: str) -> Paths:
+    for message, texts in _with_parts(draft, tool=True):
+        if isinstance(message["content"], str):
+            yield from _set_content(message, separator.join(texts))
+
+
+@cause("parts-not-joined", "A message's text parts reach the template as a list.", _ONE_STRING)
+def _(draft: Draft) -> Paths:
+    for message, texts in _with_parts(draft, tool=False):
+        if isinstance(message["content"], str):
+            yield from _set_content(message, _as_parts(texts))
+
+
+@cause("result-parts-not-joined", "A tool result's parts reach the template as a list.", _ONE_STRING)
+def _(draft: Draft) -> Paths:
+    for message, texts in _with_parts(draft, tool=True):
+        if isinstance(message["content"], str):
+            yield from _set_content(message, _as_parts(texts))
+
+
+@cause(
+    "content-wrapped-in-parts",
+    "String content reaches the template as a list of parts.",
+    "Set the route's content format to strings.",
+    forms=[("tool",), ("system", "user", "assistant", "tool")],
+)
+def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
+    for message in draft.messages:
+        if message.get("role") in roles and isinstance(sent(message).get("content"), str):
+            yield from _set_content(message, _as_parts([sent(message)["content"]]))
+
+
+@cause(
+    "null-content-kept",
+    "Null content reaches the template as null.",
+    'Send `""` for no content.',
+    [None, "None"],
+)
+def _(draft: Draft, shown: str | None) -> Paths:
+    for message in draft.messages:
+        if sent(message).get("content") is None:
+            yield from _set_content(message, shown)
+
+
+@cause("empty-content-nulled", "Empty content reaches the template as null.", IN_THE_ROUTE)
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        if sent(message).get("content") == "":
+            yield from _set_content(message, None)
+
+
+@cause("content-trimmed", "White space around a message's content is removed.", "Trim it before sending.")
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        if isinstance(message["content"], str):
+            yield from _set_content(message, message["content"].strip())
+
+
+@cause("empty-messages-dropped", "Messages with no content are left out.", "Do not send them.",
+       forms=[("system",), ("system", "user", "assistant")])  # fmt: skip
+def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
+    return _remove(
+        draft, lambda each: each.get("role") in roles and not each["content"] and not each.get("tool_calls")
+    )
+
+
+@cause(
+    "system-messages-hoisted",
+    "Later system messages are merged into one at the top.",
+    "Send one system message, first.",
+    forms=["\n\n", "\n", " ", ""],
+)
+def _(draft: Draft, separator: str) -> Paths:
+    system = [
+        each for each in draft.messages if each.get("role") == "system" and isinstance(each["content"], str)
+    ]
+    if system and system[-1] is not draft.messages[0]:
+        yield from _remove(draft, lambda message: any(message is each for each in system))
+        system[0]["content"] = separator.join(message["content"] for message in system)
+        draft.messages.insert(0, system[0])
+
+
+@cause(
+    "same-role-messages-merged",
+    "Neighbouring messages of one role become one.",
+    "Alternate roles.",
+    _SEPARATORS,
+)
+def _(draft: Draft, separator: str) -> Paths:
+    merged = draft.messages[:1]
+    for message in draft.messages[1:]:
+        plain = all(
+            isinstance(each["content"], str) and not each.get("tool_calls") for each in (merged[-1], message)
+        )
+        if plain and message.get("role") == merged[-1].get("role") != "tool":
+            merged[-1]["content"] += separator + message["content"]
+            yield path(message)
+        else:
+            merged.append(message)
+    draft.messages = merged
+
+
+def _last_assistant_text(draft: Draft) -> Item | None:
+    last = draft.messages[-1] if draft.messages else None
+    return last if last and last.get("role") == "assistant" and isinstance(last["content"], str) else None
+
+
+@cause(
+    "trailing-assistant-as-user",
+    "A final assistant message becomes a user turn.",
+    "End with a user or tool message, or set `continue_final_message`.",
+)
+def _(draft: Draft) -> Paths:
+    if (last := _last_assistant_text(draft)) and not draft.body.get("continue_final_message"):
+        draft.messages[-1] = Item({"role": "user", "content": last["content"]}, path(last))
+        yield f"{path(last)}.role"
+
+
+@cause(
+    "prefill-after-generation-prompt",
+    "The message to continue is pasted after the generation prompt, even inside an open `<think>`.",
+    "Turn thinking off for such requests, or render the prompt yourself.",
+)
+def _(draft: Draft) -> Paths:
+    if (last := _last_assistant_text(draft)) and draft.body.get("continue_final_message"):
+        draft.messages.pop()
+        draft.continue_final_message, draft.add_generation_prompt = False, True
+        draft.finish.append(lambda prompt: prompt + last["content"])
+        yield path(last)
+
+
+@cause(
+    "prefill-encoded-apart",
+    "The message to continue is tokenized by itself, so the tokens at the seam differ.",
+    "Start the text to continue with a word, not with white space.",
+)
+def _(draft: Draft) -> Paths:
+    last = objects(draft.body["messages"])[-1:]
+    if draft.body.get("continue_final_message") and last and isinstance(last[0].get("content"), str):
+        draft.encoded_apart = last[0]["content"]
+        yield f"$.messages[{len(draft.body['messages']) - 1}].content"

@@ -1,0 +1,237 @@
+"""Request features that one route may refuse and another serve. Each is a way to take one out."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from route_parity.analysis.causes.registry import CATALOG, Paths, drop
+from route_parity.core.draft import is_text, objects
+from route_parity.core.report import CauseInfo
+from route_parity.core.wire import Body
+
+F = TypeVar("F", bound=Callable[[Body], Paths])
+
+FEATURES: dict[str, Callable[[Body], Paths]] = {}
+"""Narrowest first. Each changes a body in place, and yields the paths that it changed."""
+
+_FIELDS = (
+    "tool_choice response_format reasoning_effort reasoning thinking chat_template_kwargs continue_final_message "
+    "parallel_tool_calls stop stream_options stream logprobs top_logprobs n"
+)
+
+
+def feature(name: str, what: str, remedy: str) -> Callable[[F], F]:
+    def register(remove: F) -> F:
+        CATALOG[f"refuses-{name}"] = CauseInfo(f"Only one route refuses {what}.", remedy)
+        FEATURES[f"refuses-{name}"] = remove
+        return remove
+
+    return register
+
+
+def _messages(body: Body) -> Iterator[tuple[str, Body]]:
+    return ((f"$.messages[{index}]", each) for index, each in enumerate(objects(body.get("messages"))))
+
+
+def _calls(body: Body) -> Iterator[tuple[str, Body]]:
+    for at, message in _messages(body):
+        for index, call in enumerate(objects(message.get("tool_calls"))):
+            if isinstance(call.get("function"), dict):
+                yield f"{at}.tool_calls[{index}]", call
+
+
+def _functions(body: Body) -> Iterator[tuple[str, Body]]:
+    for index, tool in enumerate(objects(body.get("tools"))):
+        if isinstance(tool.get("function"), dict):
+            yield f"$.tools[{index}].function", tool["function"]
+
+
+def _mend_arguments(body: Body, faulty: Callable[[Any], bool]) -> Paths:
+    for at, call in _calls(body):
+        if faulty(call["function"].get("arguments")):
+            call["function"]["arguments"] = "{}"
+            yield f"{at}.function.arguments"
+
+
+def _is_object(arguments: Any) -> bool:
+    try:
+        return isinstance(json.loads(arguments), dict)
+    except (ValueError, TypeError, RecursionError):
+        return isinstance(arguments, dict)
+
+
+def _set_role(body: Body, role: str, replaced: Callable[[int, Any], bool]) -> Paths:
+    for index, (at, message) in enumerate(_messages(body)):
+        if replaced(index, message.get("role")):
+            message["role"] = role
+            yield f"{at}.role"
+
+
+@feature("empty-arguments", "a replayed call with empty arguments", 'Send `"{}"` for no arguments.')
+def _(body: Body) -> Paths:
+    return _mend_arguments(body, lambda arguments: arguments is None or not str(arguments).strip())
+
+
+@feature(
+    "malformed-arguments",
+    "arguments that are not a JSON object",
+    "Repair or drop the call before replaying it.",
+)
+def _(body: Body) -> Paths:
+    return _mend_arguments(body, lambda arguments: bool(arguments) and not _is_object(arguments))
+
+
+@feature("object-arguments", "arguments sent as an object", "Send them as a JSON string.")
+def _(body: Body) -> Paths:
+    return _mend_arguments(body, lambda arguments: isinstance(arguments, dict))
+
+
+@feature(
+    "argument-values", "a value in a call's arguments, such as NaN or 1e999", "Keep to plain JSON values."
+)
+def _(body: Body) -> Paths:
+    return _mend_arguments(body, lambda arguments: arguments != "{}" and _is_object(arguments))
+
+
+@feature(
+    "incomplete-call",
+    "a replayed call without a usable id, type or name",
+    "Replay calls as they were returned.",
+)
+def _(body: Body) -> Paths:
+    for at, call in _calls(body):
+        function = call["function"]
+        if not (function.get("name") and isinstance(call.get("id"), str) and call.get("type") == "function"):
+            call |= {"id": str(call.get("id") or "call00000"), "type": "function"}
+            function["name"] = function.get("name") or "tool"
+            yield at
+
+
+@feature("developer-role", "the `developer` role", "Send it as `system`.")
+def _(body: Body) -> Paths:
+    return _set_role(body, "system", lambda _, role: role == "developer")
+
+
+@feature("unknown-role", "a role that the chat API does not have", "Use system, user, assistant or tool.")
+def _(body: Body) -> Paths:
+    return _set_role(
+        body, "user", lambda _, role: role not in ("system", "developer", "user", "assistant", "tool")
+    )
+
+
+@feature("late-system-message", "a system message that is not first", "Send one system message, first.")
+def _(body: Body) -> Paths:
+    return _set_role(body, "user", lambda index, role: index > 0 and role in ("system", "developer"))
+
+
+@feature("missing-content", "a message with null, missing or empty content", "Give every message some text.")
+def _(body: Body) -> Paths:
+    for at, message in _messages(body):
+        if not message.get("content"):
+            message["content"] = "text"
+            yield f"{at}.content"
+
+
+def _flatten(body: Body, faulty: Callable[[Any], bool]) -> Paths:
+    for at, message in _messages(body):
+        if faulty(content := message.get("content")):
+            message["content"] = "".join(part["text"] for part in objects(content) if is_text(part)) or "text"
+            yield f"{at}.content"
+
+
+@feature("content-type", "content that is neither a string nor a list of text parts", "Send text.")
+def _(body: Body) -> Paths:
+    return _flatten(
+        body, lambda c: not all(map(is_text, c)) if isinstance(c, list) else not isinstance(c, str | None)
+    )
+
+
+@feature("content-parts", "content sent as a list of parts", "Send content as one string.")
+def _(body: Body) -> Paths:
+    return _flatten(body, lambda content: isinstance(content, list))
+
+
+@feature(
+    "message-fields", "a further field of a message, such as its reasoning or name", "Leave the field out."
+)
+def _(body: Body) -> Paths:
+    for at, message in _messages(body):
+        needed = ("role", "content", *(key for key in ("tool_calls", "tool_call_id") if message.get(key)))
+        yield from drop(message, [key for key in message if key not in needed], at)
+
+
+@feature(
+    "trailing-assistant",
+    "a conversation that ends with an assistant message",
+    "End with a user or tool message.",
+)
+def _(body: Body) -> Paths:
+    *_, (at, last) = ("", {}), *_messages(body)
+    if last.get("role") == "assistant":
+        last.clear()
+        last |= {"role": "user", "content": "text"}
+        yield at
+
+
+@feature("no-user-message", "a conversation with no user message", "Send one.")
+def _(body: Body) -> Paths:
+    if all(message.get("role") != "user" for _, message in _messages(body)):
+        body["messages"] = [*objects(body.get("messages")), {"role": "user", "content": "text"}]
+        yield "$.messages"
+
+
+@feature("incomplete-tool", "a tool without a name, description or parameters", "Give every tool all three.")
+def _(body: Body) -> Paths:
+    for at, function in _functions(body):
+        whole = {"name": "tool", "description": "text", "parameters": {"type": "object", "properties": {}}}
+        for key, value in whole.items():
+            if not isinstance(function.get(key), type(value)):
+                function[key] = value
+                yield f"{at}.{key}"
+
+
+@feature("strict-value", "a tool's value of `strict`", "Send true or false, or leave it out.")
+def _(body: Body) -> Paths:
+    for at, function in _functions(body):
+        yield from drop(function, ["strict"], at)
+
+
+@feature("tool-schema", "a tool's parameter schema", "Check it against JSON Schema 2020-12.")
+def _(body: Body) -> Paths:
+    for at, function in _functions(body):
+        if function.get("parameters"):
+            function["parameters"] = {"type": "object", "properties": {}}
+            yield f"{at}.parameters"
+
+
+def _field(name: str) -> None:
+    remedy = "Leave it out, or send a value that both routes take."
+    feature(name.replace("_", "-"), f"this value of `{name}`", remedy)(lambda body: drop(body, [name], "$"))
+
+
+for _name in _FIELDS.split():
+    _field(_name)
+
+
+@feature(
+    "tool-shape", "a tool that is not a wrapped function", 'Send `{"type": "function", "function": {...}}`.'
+)
+def _(body: Body) -> Paths:
+    tools = body.get("tools")
+    if tools is not None and not (
+        tools and isinstance(tools, list) and len(list(_functions(body))) == len(tools)
+    ):
+        yield from drop(body, ["tools", "tool_choice"], "$")
+
+
+@feature(
+    "other-field", "a further field of the request", "Leave it out, or send a value that both routes take."
+)
+def _(body: Body) -> Paths:
+    named = ("model", "messages", "tools", "max_tokens", "max_completion_tokens", *_FIELDS.split())
+    return drop(body, [key for key in body if key not in named], "$")
+
+
+@feature("tools", "a request with tools", "Turn tool calling on for that route.")
+def _(body: Body) -> Paths:
+    return drop(body, ["tools", "tool_choice"] if body.get("tools") else [], "$")

@@ -1,0 +1,108 @@
+"""Causes in the template engine and the tokenizer, which no part of the request is to blame for."""
+
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import Undefined
+
+from route_parity.analysis.causes.registry import IN_THE_ROUTE, Paths, cause
+from route_parity.core.draft import Draft
+
+_LIKE_TRANSFORMERS = "Set the route's Jinja engine up as transformers does."
+
+
+def _dialect(draft: Draft, **departures: Any) -> Paths:
+    if not draft.continue_final_message:
+        draft.dialect |= departures
+        yield "$"
+
+
+def _finish(draft: Draft, step: Callable[[str], str]) -> Paths:
+    draft.finish.append(step)
+    yield "$"
+
+
+@cause("json-compacted", "JSON in the prompt has no spaces after `,` and `:`.", _LIKE_TRANSFORMERS)
+def _(draft: Draft) -> Paths:
+    return _dialect(draft, separators=(",", ":"))
+
+
+@cause(
+    "json-ascii-escaped", "JSON in the prompt spells non-ASCII characters as `\\uXXXX`.", _LIKE_TRANSFORMERS
+)
+def _(draft: Draft) -> Paths:
+    return _dialect(draft, ensure_ascii=True)
+
+
+@cause(
+    "json-html-escaped", "JSON in the prompt escapes `<`, `>` and `&`.", _LIKE_TRANSFORMERS, ["<>&'", "<>&"]
+)
+def _(draft: Draft, characters: str) -> Paths:
+    return _dialect(draft, escaped=characters)
+
+
+@cause(
+    "scalars-lowercased",
+    "`None`, `True` and `False` print in lower case.",
+    _LIKE_TRANSFORMERS,
+    ["none", "null"],
+)
+def _(draft: Draft, null: str) -> Paths:
+    return _dialect(draft, null=null)
+
+
+@cause(
+    "block-whitespace-kept",
+    "The template runs without `trim_blocks` and `lstrip_blocks`.",
+    _LIKE_TRANSFORMERS,
+)
+def _(draft: Draft) -> Paths:
+    return _dialect(draft, keep_block_whitespace=True)
+
+
+@cause("template-newlines-lost", "The template's own line breaks are lost when it is loaded.", IN_THE_ROUTE)
+def _(draft: Draft) -> Paths:
+    return _dialect(draft, lose_newlines=True)
+
+
+@cause(
+    "clock-missing", "The template has no `strftime_now`, and prints its built-in date.", _LIKE_TRANSFORMERS
+)
+def _(draft: Draft) -> Paths:
+    draft.variables["strftime_now"] = Undefined()
+    yield "$"
+
+
+@cause(
+    "special-tokens-missing",
+    "The template's `bos_token` and `eos_token` print as nothing.",
+    _LIKE_TRANSFORMERS,
+)
+def _(draft: Draft) -> Paths:
+    draft.variables |= {"bos_token": "", "eos_token": ""}
+    yield "$"
+
+
+@cause(
+    "unicode-normalized",
+    "The prompt is normalized before it is tokenized.",
+    "Send NFC text.",
+    ["NFC", "NFKC"],
+)
+def _(draft: Draft, form: Any) -> Paths:
+    return _finish(draft, lambda prompt: unicodedata.normalize(form, prompt))
+
+
+@cause("spaces-lost", "The tokenizer drops spaces.", "Load the tokenizer with its own pre-tokenizer.")
+def _(draft: Draft) -> Paths:
+    return _finish(draft, lambda prompt: prompt.replace(" ", ""))
+
+
+@cause(
+    "double-bos",
+    "The tokenizer adds a BOS token of its own before what the template wrote.",
+    "Have the route encode rendered prompts with `add_special_tokens=False`.",
+)
+def _(draft: Draft) -> Paths:
+    return _finish(draft, lambda prompt: draft.bos + prompt) if draft.bos else iter(())

@@ -1,0 +1,274 @@
+"""Causes in the tool list."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from route_parity.analysis.causes.registry import (
+    AS_SENT,
+    IN_THE_ROUTE,
+    Paths,
+    cause,
+    drop,
+    mappings,
+    reorder,
+    sort_keys,
+)
+from route_parity.core.draft import Draft, Item, chosen_tool, items, path
+from route_parity.core.wire import Body
+
+_FUNCTION_KEYS = ("description", "name", "parameters", "strict", "defer_loading")
+_TOOL_KEYS = ("type", "function", "defer_loading")
+_SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+_SUBSCHEMAS = (
+    "items prefixItems contains unevaluatedItems additionalProperties unevaluatedProperties propertyNames "
+    "allOf anyOf oneOf not if then else"
+)
+_TYPE_SPELLINGS = {
+    "null": "null",
+    "boolean": "bool(ean)?",
+    "integer": r"(big|small|tiny)int|integer|(u?int|long|short|unsigned)([\d\[< ].*)?",
+    "number": r"number|numeric|double|decimal|real|(num|float)([\d\[< ].*)?",
+    "array": r"arr(ay)?|tuple|set|list([\d\[< ].*)?",
+    "object": r"object|map|dict([\d\[< ].*)?",
+    "string": "str(ing)?|text|(var)?char|enum|uuid|date(time)?|time(stamp)?|(var)?binary|blob|byte[as]",
+}
+
+
+def _schemas(schema: Any, at: str) -> Iterator[tuple[str, Body]]:
+    """A schema and those inside it. A property that is named `type` or `title` is not a keyword."""
+    if isinstance(schema, list):
+        for index, each in enumerate(schema):
+            yield from _schemas(each, f"{at}[{index}]")
+    elif isinstance(schema, dict):
+        yield at, schema
+        for key, value in schema.items():
+            if key in _SCHEMA_MAPS and isinstance(value, dict):
+                for name, each in value.items():
+                    yield from _schemas(each, f"{at}.{key}.{name}")
+            elif isinstance(value, dict | list) and key in _SUBSCHEMAS.split():
+                yield from _schemas(value, f"{at}.{key}")
+
+
+def _tool_schemas(draft: Draft) -> Iterator[tuple[str, Body]]:
+    for at, function in draft.functions():
+        yield from _schemas(function.get("parameters"), f"{at}.parameters")
+
+
+@cause("tools-shown-despite-none", 'The tools are rendered although `tool_choice` is "none".', AS_SENT)
+def _(draft: Draft) -> Paths:
+    if draft.tools is None and draft.body.get("tools"):
+        draft.tools = items(draft.body["tools"], "$.tools")
+        yield "$.tool_choice"
+
+
+@cause("tools-dropped", "The tools do not reach the template.", IN_THE_ROUTE)
+def _(draft: Draft) -> Paths:
+    if draft.tools:
+        draft.tools = None
+        yield "$.tools"
+
+
+@cause(
+    "empty-tools-dropped", "`tools: []` reaches the template as no tools at all.", "Leave an empty list out."
+)
+def _(draft: Draft) -> Paths:
+    if draft.tools == []:
+        draft.tools = None
+        yield "$.tools"
+
+
+@cause("tool-list-narrowed", "A named `tool_choice` renders that tool alone.", AS_SENT)
+def _(draft: Draft) -> Paths:
+    if draft.tools and (name := chosen_tool(draft.body)):
+        kept = [tool for tool in draft.tools if (tool.get("function") or {}).get("name") == name]
+        if len(kept) < len(draft.tools):
+            draft.tools = kept or None
+            yield "$.tool_choice"
+
+
+@cause("tools-sorted", "The tools are sorted by name.", "Send them sorted.")
+def _(draft: Draft) -> Paths:
+    ordered = sorted(draft.tools or (), key=lambda tool: str((tool.get("function") or {}).get("name")))
+    if draft.tools and ordered != draft.tools:
+        draft.tools = ordered
+        yield "$.tools"
+
+
+@cause("unknown-tool-keys-dropped", "Keys that the route's tool model does not know are lost.", AS_SENT,
+       forms=[(), ("defer_loading",)])  # fmt: skip
+def _(draft: Draft, also: tuple[str, ...]) -> Paths:
+    for tool in draft.tools or ():
+        yield from drop(tool, [key for key in tool if key not in _TOOL_KEYS or key in also], path(tool))
+    for at, function in draft.functions():
+        yield from drop(function, [key for key in function if key not in _FUNCTION_KEYS or key in also], at)
+
+
+@cause(
+    "null-tool-keys-dropped",
+    "A tool's keys that are null are left out.",
+    "Leave them out of the request too.",
+    forms=[("strict", "defer_loading"), ("defer_loading",), _FUNCTION_KEYS],
+)
+def _(draft: Draft, keys: tuple[str, ...]) -> Paths:
+    for at, mapping in [*((path(tool), tool) for tool in draft.tools or ()), *draft.functions()]:
+        yield from drop(mapping, [key for key in keys if mapping.get(key) is None], at)
+
+
+@cause("strict-dropped", "A tool's `strict` is left out.", IN_THE_ROUTE)
+def _(draft: Draft) -> Paths:
+    for at, function in draft.functions():
+        if function.get("strict") is not None:
+            yield from drop(function, ["strict"], at)
+
+
+def _default(draft: Draft, key: str, value: Any) -> Paths:
+    for at, function in draft.functions():
+        if key not in function or (function[key] is None and value is not None):
+            function[key] = value
+            yield f"{at}.{key}"
+
+
+@cause("description-default-added", "A tool without a description gains a null or empty one.", AS_SENT,
+       forms=[None, ""])  # fmt: skip
+def _(draft: Draft, value: Any) -> Paths:
+    return _default(draft, "description", value)
+
+
+@cause("parameters-default-added", "A tool without parameters gains null or empty ones.", AS_SENT,
+       forms=[None, {}, {"type": "object", "properties": {}}])  # fmt: skip
+def _(draft: Draft, value: Any) -> Paths:
+    return _default(draft, "parameters", value and dict(value))
+
+
+@cause(
+    "strict-default-added", "A tool without `strict` gains a default for it.", AS_SENT, forms=[False, None]
+)
+def _(draft: Draft, value: Any) -> Paths:
+    return _default(draft, "strict", value)
+
+
+@cause("defer-loading-copied", "A tool's `defer_loading` is repeated inside its function.", AS_SENT)
+def _(draft: Draft) -> Paths:
+    for tool in draft.tools or ():
+        function = tool.get("function")
+        if tool.get("defer_loading") is not None and function and function.get("defer_loading") is None:
+            function["defer_loading"] = tool["defer_loading"]
+            yield f"{path(tool)}.function.defer_loading"
+
+
+@cause("tool-type-added", 'A tool gains `"type": "function"`.', AS_SENT, forms=["beside", "inside"])
+def _(draft: Draft, where: str) -> Paths:
+    if where == "inside":
+        yield from _default(draft, "type", "function")
+        return
+    for tool in draft.tools or ():
+        if "type" not in tool:
+            tool["type"] = "function"
+            reorder(tool, ["type"])
+            yield f"{path(tool)}.type"
+
+
+@cause("defer-loading-added", 'A tool gains `"defer_loading": null`.', AS_SENT, forms=["beside", "inside"])
+def _(draft: Draft, where: str) -> Paths:
+    if where == "inside":
+        yield from _default(draft, "defer_loading", None)
+        return
+    for tool in draft.tools or ():
+        if "defer_loading" not in tool:
+            tool["defer_loading"] = None
+            yield f"{path(tool)}.defer_loading"
+
+
+@cause(
+    "function-keys-reordered",
+    "A function's keys are rendered in the route's order, not the request's.",
+    AS_SENT,
+    forms=[
+        _FUNCTION_KEYS,
+        ("name", "description", "parameters", "strict"),
+        ("name", "parameters", "strict", "type", "defer_loading", "description"),
+    ],
+)
+def _(draft: Draft, order: tuple[str, ...]) -> Paths:
+    return (at for at, function in draft.functions() if reorder(function, order))
+
+
+@cause("tool-keys-reordered", "A tool's `type` is put before its `function`.", AS_SENT)
+def _(draft: Draft) -> Paths:
+    return (path(tool) for tool in draft.tools or () if reorder(tool, _TOOL_KEYS))
+
+
+def _standard_type(name: Any) -> Any:
+    spelling = str(name).partition("(")[0].strip().lower()
+    return next((kind for kind, names in _TYPE_SPELLINGS.items() if re.fullmatch(names, spelling)), name)
+
+
+@cause(
+    "schema-types-renamed",
+    "Type names such as `str` and `int32` become JSON Schema's.",
+    "Use JSON Schema's names.",
+)
+def _(draft: Draft) -> Paths:
+    for at, schema in _tool_schemas(draft):
+        kind = schema.get("type")
+        if isinstance(kind, str) and kind not in _TYPE_SPELLINGS:
+            schema["type"] = _standard_type(kind)
+        elif isinstance(kind, list) and all(isinstance(each, str) for each in kind):
+            schema["type"] = list(dict.fromkeys(map(_standard_type, kind)))
+        if schema.get("type") != kind:
+            yield f"{at}.type"
+
+
+@cause(
+    "schema-keywords-dropped",
+    "JSON Schema keywords that the route does not model are lost.",
+    "Repeat the constraint in the property's description.",
+    forms=[
+        ("type properties required", "type description enum"),
+        ("type properties required items $defs", "type description enum items anyOf properties required"),
+        *("additionalProperties", "$schema", "title", "default", "format"),
+    ],
+)
+def _(draft: Draft, form: str | tuple[str, str]) -> Paths:
+    for at, schema in _tool_schemas(draft):
+        if isinstance(form, str):
+            yield from drop(schema, [form], at)
+        else:
+            kept = form[0 if at.endswith("function.parameters") else 1].split()
+            yield from drop(schema, [key for key in schema if key not in kept], at)
+
+
+@cause(
+    "schema-nulls-dropped",
+    "Null values inside a tool's schema are left out.",
+    "Leave them out of the request too.",
+)
+def _(draft: Draft) -> Paths:
+    for at, function in draft.functions():
+        for where, mapping in mappings(function.get("parameters"), f"{at}.parameters"):
+            yield from drop(mapping, [key for key, value in mapping.items() if value is None], where)
+
+
+@cause(
+    "tool-keys-sorted",
+    "The keys of a tool's objects are sorted.",
+    "Send them sorted, or have the route keep objects in order.",
+    forms=["schemas", "everything"],
+)
+def _(draft: Draft, reach: str) -> Paths:
+    if reach == "everything":
+        yield from sort_keys(draft.tools, "$.tools")
+    for at, function in draft.functions():
+        yield from sort_keys(function.get("parameters"), f"{at}.parameters")
+
+
+@cause(
+    "tool-wrapper-removed",
+    "The template gets each tool's function without the object around it.",
+    "SGLang retries this way when the template raises: look for what it raised.",
+)
+def _(draft: Draft) -> Paths:
+    if bare := [Item(function, at) for at, function in draft.functions()]:
+        draft.tools = bare
+        yield "$.tools"

@@ -1,0 +1,38 @@
+"""Sets of rewrites that SGLang releases are known to apply together.
+
+They are only the search's first guesses, which spare it most of its work. They prove nothing.
+"""
+
+from route_parity.analysis.causes import REWRITES, Rewrite
+
+
+def _first_forms(names: str) -> frozenset[Rewrite]:
+    return frozenset(next(each for each in REWRITES if each.cause == name) for name in names.split())
+
+
+_ALWAYS = _first_forms("""
+    reasoning-object-read effort-switches-thinking empty-tools-dropped tool-list-narrowed
+    unknown-tool-keys-dropped description-default-added parameters-default-added tool-type-added
+    tool-keys-reordered role-lowercased developer-not-folded unknown-message-keys-dropped
+    null-message-keys-dropped other-parts-dropped trailing-assistant-as-user prefill-after-generation-prompt
+    big-integer-as-float arguments-default-added call-keys-rebuilt
+""")
+_UNTIL_0_5_20 = _first_forms("function-keys-reordered strict-default-added")
+_FROM_0_5_20 = _first_forms("result-parts-joined-differently schema-types-renamed defer-loading-copied")
+_DEFER_LOADING = _first_forms("defer-loading-added")
+_FROM_0_5_23 = _first_forms("null-tool-keys-dropped")
+_FROM_1_0 = _first_forms("reasoning-field-renamed thinking-object-read")
+
+_RELEASES = (
+    _ALWAYS | _UNTIL_0_5_20,
+    _ALWAYS | _UNTIL_0_5_20 | _FROM_0_5_20 | _DEFER_LOADING,
+    _ALWAYS | _FROM_0_5_20 | _FROM_0_5_23 | _DEFER_LOADING,
+    _ALWAYS | _FROM_0_5_20 | _FROM_0_5_23 | _FROM_1_0,
+)
+# SGLang picks one of these by whether the template loops over content.
+_CONTENT_FORMATS = (
+    _first_forms("parts-joined-differently result-parts-joined-differently"),
+    _first_forms("parts-not-joined"),
+)
+
+HABITS = (frozenset[Rewrite](), *(release | content for content in _CONTENT_FORMATS for release in _RELEASES))

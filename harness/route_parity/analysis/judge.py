@@ -1,0 +1,195 @@
+"""Two readings in, one verdict out, with the proof of any drift."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from route_parity.analysis import diff
+from route_parity.analysis.causes import FEATURES, USAGE_MISCOUNTED
+from route_parity.analysis.prover import Prover, Rewrites
+from route_parity.core import wire
+from route_parity.core.cell import UNEXPLAINED, Evidence, Proof, Verdict
+from route_parity.core.reading import Outcome, Reading
+from route_parity.families.template import Template
+from route_parity.files.cache import sha256
+
+_COUNTS_ONLY = (
+    "A route would not show its prompt. To get prompts, use SGLang 0.5.20 or later, let this tool start the "
+    "server, or point the gateway at `route-parity serve`."
+)
+
+
+@dataclass(frozen=True)
+class Side:
+    reading: Reading
+    local_ids: bool
+    """The local tokenizer gives this route's ids, so a proof can be held to them."""
+    is_template: bool
+    read: Callable[[str], Reading]
+    """Asks the route again. Only a refusal needs that."""
+
+
+class Finding(Struct, frozen=True):
+    verdict: Verdict
+    causes: tuple[str, ...] = ()
+    signature: str | None = None
+    note: str = ""
+    proofs: tuple[Proof, ...] = ()
+    evidence: Evidence | None = None
+
+
+def _miscount(reading: Reading) -> int:
+    return 0 if reading.ids is None or reading.count is None else reading.count - len(reading.ids)
+
+
+def _signature(*difference: object) -> str:
+    return sha256(json.dumps(difference))[:16]
+
+
+def agree(reference: Reading, other: Reading) -> Finding | None:
+    """The verdict, where it needs no look at the prompts' text."""
+    for outcome, verdict in (
+        (Outcome.UNSUPPORTED, Verdict.UNSUPPORTED),
+        (Outcome.FAILED, Verdict.UNMEASURED),
+    ):
+        for each in (reference, other):
+            if each.outcome is outcome:
+                return Finding(verdict, note=each.message)
+    if (
+        reference.ids is not None
+        and reference.ids == other.ids
+        and reference.count == other.count == len(other.ids)
+    ):
+        return Finding(Verdict.MATCH)
+    return None
+
+
+class Judge:
+    """For one request on one template."""
+
+    def __init__(self, template: Template, request: str, earlier: Sequence[str] = ()) -> None:
+        self._request = request
+        self._prover = Prover(template, request, earlier)
+
+    def compare(self, reference: Side, other: Side) -> Finding:
+        readings = (reference.reading, other.reading)
+        if finding := agree(*readings):
+            return finding
+        if any(each.outcome is Outcome.REFUSED for each in readings):
+            return self._refusal(reference, other)
+        miscounts = [_miscount(each) for each in readings]
+        usage = tuple(Proof(USAGE_MISCOUNTED, ("$.usage.prompt_tokens",), each) for each in miscounts if each)
+        if reference.reading.ids is None or other.reading.ids is None:
+            return self._counts_only(*readings, usage)
+        if reference.reading.ids != other.reading.ids:
+            return self._prompts_differ(reference, other, usage)
+        return _drift(usage, _signature(miscounts), Evidence(self._request, prompt=reference.reading.text))
+
+    def _counts_only(self, reference: Reading, other: Reading, usage: tuple[Proof, ...]) -> Finding:
+        assert reference.count is not None and other.count is not None
+        if reference.count == other.count and not usage:
+            return Finding(Verdict.SAME_COUNT, note=_COUNTS_ONLY)
+        signature = _signature(
+            "counts", other.count - reference.count, _miscount(reference), _miscount(other)
+        )
+        return _drift(
+            (), signature, Evidence(self._request, prompt=reference.text or other.text), _COUNTS_ONLY
+        )
+
+    def _prompts_differ(self, reference: Side, other: Side, usage: tuple[Proof, ...]) -> Finding:
+        old, new = reference.reading, other.reading
+        assert old.ids is not None and new.ids is not None
+        edits = diff.edits(old.text, new.text) if old.text is not None and new.text is not None else ()
+        difference: list[object] = [((old.text or "")[edit.start : edit.end], edit.text) for edit in edits]
+        proofs, after, note = self._rewrites(reference, other)
+        if not edits:
+            runs = diff.changed_runs(old.ids, new.ids)
+            difference = [(old.ids[start:end], new.ids[first:last]) for start, end, first, last in runs]
+            start, end, first, last = runs[0]
+            shown = (
+                "The text is the same"
+                if old.text == new.text is not None
+                else "No tokenizer decodes these ids"
+            )
+            note = f"{shown}, but from token {start} the ids {old.ids[start:end][:12]} become {new.ids[first:last][:12]}."
+        if len(proofs) == 1:
+            proofs = (replace(proofs[0], tokens=len(new.ids) - len(old.ids)),)
+        signature = _signature(difference, _miscount(old), _miscount(new))
+        return _drift(
+            proofs and proofs + usage, signature, Evidence(self._request, after, old.text, edits), note
+        )
+
+    def _account(self, side: Side) -> Rewrites | None:
+        own = self._prover.attempt(frozenset()).text
+        if side.is_template and own is not None and own == side.reading.text:
+            return frozenset()
+        return self._prover.account(side.reading, ids_too=side.local_ids)
+
+    def _rewrites(self, reference: Side, other: Side) -> tuple[tuple[Proof, ...], tuple[str, ...], str]:
+        """Account for each prompt from the template's own. What only one of them needs is the cause."""
+        added = self._account(other)
+        removed = None if added is None else self._account(reference)
+        if added is None or removed is None:
+            return (), self._prover.earlier, ""
+        countable = reference.local_ids and other.local_ids
+        gained = list(self._prover.proofs(added, added - removed, countable=countable))
+        lost = list(self._prover.proofs(removed, removed - added, countable=countable))
+        lost = [replace(proof, tokens=proof.tokens and -proof.tokens) for proof in lost]
+        notes = [f"Only the reference route has: {', '.join(proof.cause for proof in lost)}."] if lost else []
+        if gained + lost and not countable:
+            notes.append("Proven on the text: the server's tokenizer is not at hand.")
+        after = tuple(dict.fromkeys(each.arguments[0] for each in added | removed if each.rank < 0))
+        return (*gained, *lost), after or (() if gained + lost else self._prover.earlier), " ".join(notes)
+
+    def _refusal(self, reference: Side, other: Side) -> Finding:
+        old, new = (
+            side.reading.message if side.reading.outcome is Outcome.REFUSED else None
+            for side in (reference, other)
+        )
+        evidence = Evidence(
+            self._request, prompt=reference.reading.text or other.reading.text, refusals=(old, new)
+        )
+        if old is not None and new is not None:
+            return Finding(Verdict.REFUSED, evidence=evidence)
+        refusing, serving = (other, reference) if old is None else (reference, other)
+        proofs = self._behind_refusal(refusing, serving) or self._refused_features(refusing)
+        return _drift(proofs, _signature(old, new), evidence)
+
+    def _behind_refusal(self, refusing: Side, serving: Side) -> tuple[Proof, ...]:
+        """The rewrites that make the template raise on one route and not on the other."""
+        raising = self._prover.account(refusing.reading, ids_too=False)
+        rendering = None if raising is None else self._account(serving)
+        if raising is None or rendering is None:
+            return ()
+        if raising - rendering:
+            return tuple(self._prover.proofs(raising, raising - rendering, countable=False))
+        needed = self._prover.avoiding_refusal(rendering) - raising
+        return tuple(self._prover.proofs(rendering, needed, countable=False))
+
+    def _refused_features(self, refusing: Side) -> tuple[Proof, ...]:
+        def removal(names: Sequence[str]) -> tuple[tuple[Proof, ...], str]:
+            body = wire.loads(self._request)
+            proofs = (Proof(name, tuple(FEATURES[name](body))[:5], None) for name in names)
+            return tuple(proof for proof in proofs if proof.paths), wire.dumps(body)
+
+        def cures(names: Sequence[str]) -> bool:
+            return refusing.read(removal(names)[1]).outcome is Outcome.SERVED
+
+        present = [name for name in FEATURES if removal([name])[0]]
+        for name in present:
+            if cures([name]):
+                return removal([name])[0]
+        if len(present) < 2 or not cures(present):
+            return ()
+        for name in reversed(present):
+            if cures(rest := [each for each in present if each != name]):
+                present = rest
+        return removal(present)[0]
+
+
+def _drift(proofs: tuple[Proof, ...], signature: str, evidence: Evidence, note: str = "") -> Finding:
+    causes = tuple(sorted({proof.cause for proof in proofs})) or (UNEXPLAINED,)
+    return Finding(Verdict.DRIFT, causes, signature, note, proofs, evidence)

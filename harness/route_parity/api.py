@@ -1,0 +1,117 @@
+"""The Python API. Its names are imported from `route_parity`."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path
+from typing import Any, Self
+
+from route_parity.analysis import known
+from route_parity.core import wire
+from route_parity.core.case import Case, request_text
+from route_parity.core.cell import Cell, Verdict
+from route_parity.core.errors import ParityError
+from route_parity.core.report import Report
+from route_parity.reporting import stored
+from route_parity.reporting.folder import write_reports
+from route_parity.runner import run as runner
+from route_parity.runner.caseload import Caseload
+from route_parity.runner.rig import Column, Judges, Rig, open_rig
+from route_parity.runner.session import Session
+from route_parity.runner.settings import Settings, load_config, overridden
+
+__all__ = [
+    "Cell",
+    "Checker",
+    "ParityError",
+    "Report",
+    "Settings",
+    "Verdict",
+    "load_report",
+    "run",
+    "write_reports",
+]
+
+_STARTS_AT_ONCE = 4
+
+
+def _settings(given: Settings | Path | str | None, overrides: Mapping[str, Any]) -> tuple[Settings, Settings]:
+    """The settings in force, and those of the config file alone."""
+    base = load_config(Path(given)) if isinstance(given, Path | str) else Settings()
+    return overridden(given if isinstance(given, Settings) else base, overrides), base
+
+
+def run(settings: Settings | Path | str | None = None, /, **overrides: Any) -> Report:
+    """Run a matrix, as `route-parity run` does, and write nothing.
+
+    `settings` may be the path of a config file. Keywords are fields of `Settings`, and win.
+    """
+    config = str(settings) if isinstance(settings, Path | str) else None
+    return runner.run(*_settings(settings, overrides), config=config)
+
+
+def load_report(path: Path | str) -> Report:
+    return stored.load(Path(path))
+
+
+class Checker:
+    """Keeps engines running, to check requests one at a time. Takes what `run` takes."""
+
+    def __init__(self, settings: Settings | Path | str | None = None, /, **overrides: Any) -> None:
+        chosen, _ = _settings(settings, overrides)
+        self._gate = known.Gate(known.load(chosen.known), date.today())
+        self._session = Session(chosen)
+        self._open = ExitStack()
+        self._rigs: list[Rig] = []
+        self._sent = Caseload()
+
+    def check(self, request: Mapping[str, Any] | str, *, name: str = "request") -> list[Cell]:
+        """One cell for each family, release and compared route. `request` is a body, or its JSON text."""
+        try:
+            case = Case(
+                name, request_text(wire.loads(request) if isinstance(request, str) else dict(request))
+            )
+        except (ValueError, TypeError, RecursionError) as error:
+            raise ParityError(f"{name}: {error}") from None
+        self._sent.add([case])
+        (twin,) = self._sent.at([len(self._sent.ids) - 1])
+        if twin.after and not self._session.live:
+            # A render cache would answer from an earlier check. New servers keep checks independent.
+            self._stop()
+            self._sent, twin = Caseload([case]), case
+        judges: dict[str, Judges] = {}
+        return [
+            self._gate.judge(cell)
+            for rig in self._rigs or self._start()
+            for cell in rig.cells(twin, rig.read([twin])[0], judges.setdefault(rig.column.family, {}))
+        ]
+
+    def _start(self) -> list[Rig]:
+        session = self._session
+        columns = [
+            Column(session, family, each)
+            for family in session.families
+            for each in session.releases_for(family)
+        ]
+        if session.engine.one_at_a_time and len(columns) > 1:
+            raise ParityError(
+                "a Checker keeps its servers running: with a whole server, give one family and release"
+            )
+        with ThreadPoolExecutor(_STARTS_AT_ONCE) as pool:
+            self._rigs = list(pool.map(lambda column: self._open.enter_context(open_rig(column)), columns))
+        return self._rigs
+
+    def _stop(self) -> None:
+        self._open.close()
+        self._rigs = []
+
+    def close(self) -> None:
+        with self._session:
+            self._stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

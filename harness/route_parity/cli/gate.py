@@ -1,0 +1,116 @@
+"""`run`, `report` and `accept`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from route_parity.cli.options import invocation, run_options, with_stdin_saved
+from route_parity.core.errors import ParityError
+
+if TYPE_CHECKING:
+    from route_parity.core.report import Report
+
+
+def _publish(report: "Report", earlier: "Report | None", out: Path) -> int:
+    from route_parity.analysis.merge import compared
+    from route_parity.cli.console import console
+    from route_parity.reporting import folder, terminal
+
+    report = compared(report, earlier) if earlier else report
+    folder.write_reports(report, out)
+    terminal.show_report(report, console())
+    click.echo(f"Reports: {out / 'report.html'}, with report.json, junit.xml and summary.md")
+    return report.exit_status
+
+
+@click.command()
+@run_options()
+def run(**flags: Any) -> int:
+    """Send a matrix of requests through the routes, and show where the prompts differ."""
+    from route_parity.reporting import folder, stored
+
+    out = Path(flags["out"] or "reports")
+    try:
+        asked = invocation(flags)
+        out = Path(asked.settings.out)
+        earlier = stored.load(Path(asked.settings.previous)) if asked.settings.previous else None
+    finally:
+        folder.set_aside(out)
+    folder.check_writable(out)
+
+    from route_parity.cli.console import showing_progress
+    from route_parity.runner import run as runner
+
+    try:
+        with showing_progress() as progress:
+            made = runner.run(
+                with_stdin_saved(asked.settings), asked.base, config=asked.config, progress=progress
+            )
+    except runner.Interrupted as interrupted:
+        _publish(interrupted.report, None, out)
+        raise
+    return _publish(made, earlier, out)
+
+
+@click.command()
+@click.argument("reports", nargs=-1, required=True, type=Path, metavar="REPORT.json...")
+@click.option(
+    "--previous", type=Path, metavar="REPORT", help="Show what is new, fixed and changed since this one."
+)
+@click.option("--known", type=Path, metavar="FILE", help="Judge the drift again under this file.")
+@click.option("--out", type=Path, default="reports", metavar="DIR", help="Where to write. Default: reports.")
+def report(reports: tuple[Path, ...], previous: Path | None, known: Path | None, out: Path) -> int:
+    """Render a saved report again, merge shards, or compare two runs."""
+    from route_parity.analysis import known as known_drift
+    from route_parity.analysis.merge import judged_again, merged
+    from route_parity.reporting import folder, stored
+
+    try:
+        whole = merged([stored.load(path) for path in reports])
+        earlier = stored.load(previous) if previous else None
+        whole = judged_again(whole, known_drift.load(known)) if known else whole
+    except ParityError:
+        # What is about to be read again stays where it is.
+        if not any(out.resolve() in (path.resolve(), path.resolve().parent) for path in reports):
+            folder.set_aside(out)
+        raise
+    folder.set_aside(out)
+    return _publish(whole, earlier, out)
+
+
+@click.command()
+@click.argument("report", type=Path, metavar="REPORT.json")
+@click.option("--reason", metavar="TEXT", help="Why this drift is acceptable.")
+@click.option("--link", metavar="URL", help="Where it is tracked.")
+@click.option("--expires", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Its last day.")
+@click.option("--prune", is_flag=True, help="Remove entries that have expired or whose drift is gone.")
+@run_options("known")
+def accept(
+    report: Path, reason: str | None, link: str | None, expires: datetime | None, prune: bool, **flags: Any
+) -> int:
+    """Add a report's drift to a known-drift file."""
+    from route_parity.analysis.accept import accept as write_entries
+    from route_parity.core.cell import Verdict
+    from route_parity.reporting import stored
+
+    known = invocation(flags).settings.known
+    if not known:
+        raise ParityError("name the known-drift file with --known")
+    saved = stored.load(report)
+    result = write_entries(
+        saved, Path(known), reason, link=link, expires=expires and expires.date(), prune=prune
+    )
+    for sign, entries in (("-", result.pruned), ("+", result.added)):
+        for entry in entries:
+            click.echo(f"{sign} {entry}")
+    click.echo(
+        "\n".join([*result.stale, f"{known}: {len(result.added)} added, {len(result.pruned)} removed."])
+    )
+    if unmeasured := saved.counts[Verdict.UNMEASURED]:
+        click.echo(f"{unmeasured:,} cells were not measured, and no entry can accept those.")
+    return 0
+
+
+COMMANDS = (run, report, accept)

@@ -1,0 +1,65 @@
+"""An entry of a known-drift file."""
+
+from datetime import date
+from functools import lru_cache
+
+from msgspec import Struct
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from route_parity.core.cell import UNEXPLAINED
+
+DEFAULT_ROUTES = "queued,chat"
+
+
+@lru_cache(maxsize=1024)
+def _in_range(release: str, wanted: str) -> bool:
+    """`wanted` is a version, or a range such as `>=0.5.20,<1`."""
+    try:
+        return SpecifierSet(f"=={wanted}" if wanted[:1].isdigit() else wanted).contains(
+            Version(release), True
+        )
+    except (InvalidVersion, InvalidSpecifier):
+        return release == wanted
+
+
+class Entry(Struct, frozen=True, kw_only=True, rename="kebab", omit_defaults=True):
+    cause: str
+    signature: str | None = None
+    families: tuple[str, ...]
+    releases: tuple[str, ...]
+    routes: str = DEFAULT_ROUTES
+    seen_in: tuple[str, ...] = ()
+    """The cases that showed it, where those were not the usual ones. Only a run of them can find it gone."""
+    reason: str
+    link: str | None = None
+    expires: date | None = None
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("`reason` is empty: say why this drift is acceptable")
+        if (self.cause == UNEXPLAINED) != bool(self.signature):
+            raise ValueError("`signature` goes with `cause: unexplained`, and unexplained drift needs one")
+        if not self.families or not self.releases:
+            raise ValueError('`families` and `releases` cannot be empty; "*" stands for all')
+        for wanted in self.releases:
+            try:
+                if wanted not in ("*", "unknown"):
+                    Version(wanted) if wanted[:1].isdigit() else SpecifierSet(wanted or "?")
+            except (InvalidVersion, InvalidSpecifier):
+                raise ValueError(
+                    f'{wanted!r} is neither a release nor a range such as ">=0.5.20,<1"'
+                ) from None
+
+    def has_family(self, family: str) -> bool:
+        return family in self.families or "*" in self.families
+
+    def has_release(self, release: str) -> bool:
+        return any(wanted == "*" or _in_range(release, wanted) for wanted in self.releases)
+
+    def expired(self, today: date) -> bool:
+        return self.expires is not None and self.expires < today
+
+    def __str__(self) -> str:
+        name = f"{self.cause} {self.signature}" if self.signature else self.cause
+        return f"{name} ({', '.join(self.families)} on {', '.join(self.releases)})"

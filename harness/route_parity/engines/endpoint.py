@@ -1,0 +1,183 @@
+"""HTTP to one server: time-outs, retries, and messages that hold no secret."""
+
+import re
+import ssl
+import time
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+import msgspec
+import tenacity
+
+from route_parity.core import wire
+from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.secrets import HIDDEN, public_url
+
+_BUSY = (429, 503)
+_LONGEST_WAIT = 120
+
+
+class NoReplyError(EngineError):
+    """The connection failed, was cut, or timed out."""
+
+
+@dataclass(frozen=True)
+class Access:
+    """What someone's server asks of a client."""
+
+    api_key: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    ca_bundle: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    content: bytes
+    retry_after: str | None = None
+
+    def json(self) -> Any:
+        """None if the body is not JSON."""
+        try:
+            return msgspec.json.decode(self.content)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
+
+
+def _seconds_until(retry_after: str) -> float:
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after):
+        return float(retry_after)
+    try:
+        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
+    except (ValueError, TypeError):
+        return 0
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    assert state.outcome
+    asked = None if state.outcome.failed else state.outcome.result().retry_after
+    return float(max(min(0.25 * 2 ** (state.attempt_number - 1), 15), _seconds_until(asked or "0")))
+
+
+class Endpoint:
+    def __init__(
+        self,
+        url: str,
+        access: Access | None = None,
+        *,
+        timeout: float = 60,
+        retries: int = 5,
+        concurrency: int | None = None,
+        alive: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """`access` is None for a server that we started, which no proxy setting may divert."""
+        self.name = public_url(url)
+        self._timeout = timeout
+        self._urls: dict[str, httpx.URL] = {}
+        try:
+            given = httpx.URL(url)
+        except httpx.InvalidURL:
+            given = httpx.URL()
+        if given.scheme not in ("http", "https") or not given.host:
+            raise ParityError(f"{self.name} is not a server's URL: expected one like http://127.0.0.1:30000")
+        root = re.sub(r"(/v1(/chat/completions)?)?/*$", "", given.path, count=1)
+        self._root = given.copy_with(path=root, userinfo=b"")
+        local = access is None or given.host in ("127.0.0.1", "localhost", "::1")
+        access = access or Access()
+        self._headers = {"content-type": "application/json"}
+        self._secrets = [given.password, access.api_key, *access.headers.values(), *given.params.values()]
+        self._secrets += [value.split()[-1] for value in access.headers.values() if value.strip()]
+        if given.userinfo:
+            basic = b64encode(f"{given.username}:{given.password}".encode()).decode()
+            self._headers["authorization"] = f"Basic {basic}"
+            self._secrets.append(basic)
+        if access.api_key:
+            self._headers["authorization"] = f"Bearer {access.api_key}"
+        self._headers |= {name.lower(): value for name, value in access.headers.items()}
+        if not all(text.isascii() and text.isprintable() for pair in self._headers.items() for text in pair):
+            raise ParityError(
+                f"the API key or a header for {self.name} has a character that HTTP does not allow"
+            )
+        try:
+            trust = ssl.create_default_context(cafile=access.ca_bundle) if access.ca_bundle else True
+        except OSError as error:
+            raise ParityError(f"cannot read the CA bundle {access.ca_bundle}: {error}") from None
+        # Loading certificates is slow, and plain HTTP has no use for them.
+        self._client = httpx.Client(
+            verify=given.scheme == "https" and trust,
+            trust_env=not local,
+            limits=httpx.Limits(max_connections=concurrency),
+        )
+        self._retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_result(lambda reply: reply.status in _BUSY)
+            | tenacity.retry_if_exception_type((httpx.NetworkError, httpx.RemoteProtocolError)),
+            wait=_pause,
+            stop=lambda state: state.attempt_number > retries or _pause(state) > _LONGEST_WAIT or not alive(),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, path: str) -> Reply:
+        return self._send("GET", path, None, {})
+
+    def post(self, path: str, body: object, headers: Mapping[str, str] = {}) -> Reply:
+        return self._send("POST", path, wire.dumps(body).encode(), headers)
+
+    def _send(self, method: str, path: str, content: bytes | None, headers: Mapping[str, str]) -> Reply:
+        if path not in self._urls:
+            self._urls[path] = self._root.copy_with(path=self._root.path.rstrip("/") + path)
+        request = httpx.Request(
+            method,
+            self._urls[path],
+            content=content,
+            headers={**self._headers, **headers},
+            extensions={"timeout": httpx.Timeout(self._timeout, pool=None).as_dict()},
+        )
+        try:
+            return self._retrying(self._attempt, request)
+        except httpx.TimeoutException:
+            raise NoReplyError(f"no reply from {self.name}{path} within {self._timeout:g} s") from None
+        except httpx.HTTPError as error:
+            raise NoReplyError(self.scrub(f"no reply from {self.name}{path}: {error}")) from None
+
+    def _attempt(self, request: httpx.Request) -> Reply:
+        # httpx times each read, so a reply that trickles would never time out.
+        deadline = time.monotonic() + self._timeout
+        response = self._client.send(request, stream=True)
+        try:
+            chunks = []
+            for chunk in response.iter_bytes():
+                chunks.append(chunk)
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the reply did not end")
+        finally:
+            response.close()
+        return Reply(response.status_code, b"".join(chunks), response.headers.get("retry-after"))
+
+    def scrub(self, text: str) -> str:
+        """Servers quote the credentials that they reject."""
+        for secret in sorted(filter(None, self._secrets), key=len, reverse=True):
+            text = re.sub(
+                rf"(?<!\w){re.escape(secret)}(?!\w)" if len(secret) < 8 else re.escape(secret), HIDDEN, text
+            )
+        return text
+
+    def complaint(self, reply: Reply) -> str:
+        """A server's error in one line, the same from run to run."""
+        detail = reply.json()
+        while isinstance(detail, dict) and (
+            key := next(filter(detail.get, ("error", "message", "detail")), None)
+        ):
+            detail = detail[key]
+        if detail is None:
+            detail = re.sub(r"<[^>]*>", " ", reply.content[:4000].decode(errors="replace"))
+        # FastAPI ends a validation error with the path and line of its handler.
+        text = re.sub(r'\s+File ".*', "", self.scrub(str(detail)), flags=re.DOTALL)
+        return wire.encodable(f"HTTP {reply.status}: {' '.join(text.split())[:600]}".removesuffix(": "))

@@ -1,0 +1,74 @@
+"""Isolated Python environments, built with uv."""
+
+import importlib.metadata
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from uv import find_uv_bin
+
+from route_parity.core.progress import Progress
+from route_parity.engines import process
+from route_parity.files.cache import cached_folder
+
+LOCKS = Path(__file__).with_name("locks")
+# SGLang publishes no wheel for a newer Python; there, uv finds or fetches one.
+PYTHON = str(Path(sys.executable).resolve()) if sys.version_info < (3, 14) else "3.13"
+
+
+def uv(*arguments: str | Path, failure: str) -> str:
+    # A project's own uv settings, such as its constraints, are not meant for these environments.
+    command = [find_uv_bin(), "--quiet", "--color", "never", "--directory", "/", *arguments]
+    return process.run(command, failure)
+
+
+@dataclass(frozen=True)
+class Environment:
+    path: Path
+    title: str
+
+    @property
+    def python(self) -> Path:
+        return self.path / "bin" / "python"
+
+    def install(self, *arguments: str | Path) -> None:
+        """Arguments as for `uv pip install`."""
+        uv("pip", "install", "--python", self.python, *arguments, failure=f"cannot install {self.title}")
+
+    def distributions(self) -> dict[str, importlib.metadata.Distribution]:
+        folders = [str(folder) for folder in self.path.glob("lib/python3.*/site-packages")]
+        return {canonicalize_name(each.name): each for each in importlib.metadata.distributions(path=folders)}
+
+    def versions(self, names: Iterable[str]) -> dict[str, str]:
+        installed = self.distributions()
+        return {name: installed[name].version for name in names if name in installed}
+
+    def requirements_of(self, package: str) -> dict[str, Requirement]:
+        """What an installed package's own metadata asks for on this system, extras aside."""
+        declared = map(Requirement, self.distributions()[package].requires or [])
+        return {
+            canonicalize_name(each.name): each
+            for each in declared
+            if each.marker is None or each.marker.evaluate({"extra": ""})
+        }
+
+
+def environment(
+    name: str,
+    title: str,
+    recipe: str,
+    fill: Callable[[Environment], None],
+    progress: Progress,
+    python: str = PYTHON,
+) -> Environment:
+    """A cached environment. `fill` installs its packages; `recipe` holds all that they depend on."""
+
+    def build(folder: Path) -> None:
+        with progress.step(f"Installing {title}"):
+            uv("venv", "--no-project", "--python", python, folder, failure=f"no Python for {title}")
+            fill(Environment(folder, title))
+
+    return Environment(cached_folder("environments", name, f"{python}\n{recipe}", build), title)

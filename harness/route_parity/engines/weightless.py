@@ -1,0 +1,89 @@
+"""SGLang's real front end, with no GPU and no weights."""
+
+import os
+import signal
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from route_parity.core.errors import EngineError
+from route_parity.core.progress import Progress
+from route_parity.engines import frontend
+from route_parity.engines.endpoint import Endpoint
+from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, reserved_port, tail
+from route_parity.engines.server import Engine, Server, describe
+from route_parity.families.family import Family
+
+CLOCK = "2026-01-15T12:00:00"
+_START_SECONDS = 300
+
+
+class Weightless(Engine):
+    """Keeps one process per release that has imported SGLang, and forks it for each family."""
+
+    def __init__(self, progress: Progress, *, timeout: float = 60, as_sent: bool = False) -> None:
+        self._progress = progress
+        self._timeout = timeout
+        self._env = frontend.WEIGHTLESS_ENV | ({"ROUTE_PARITY_AS_SENT": "1"} if as_sent else {})
+        self._parents: dict[str, Process | EngineError] = {}
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._environments: dict[str, dict[str, str]] = {}
+        self._stack = ExitStack()
+
+    def environments(self) -> dict[str, dict[str, str]]:
+        return self._environments
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def prepare(self, release: str) -> None:
+        with self._locks[release]:
+            if release in self._parents:
+                return
+            try:
+                env = frontend.weightless_environment(release, self._progress)
+            except EngineError as error:
+                self._parents[release] = error
+                return
+            parent = Process([env.python, "-m", "weightless"], self._env, dialogue=True)
+            self._parents[release] = self._stack.enter_context(parent)
+            self._environments[release] = env.versions(frontend.PROMPT_PACKAGES)
+
+    @contextmanager
+    def serve(self, family: Family, release: str, *, rust: bool = False, port: int = 0) -> Iterator[Server]:
+        assert not rust, "the Rust front end lives in the scheduler, which this engine replaces"
+        self.prepare(release)
+        parent = self._parents[release]
+        if isinstance(parent, EngineError):
+            raise parent
+        name = f"SGLang {release} for {family.name}"
+        directory = Path(tempfile.mkdtemp(dir=parent.scratch))
+        with reserved_port(port) as port, (directory / "log").open("a+b") as log:
+            identity = {"family": family.name, "folder": str(family.folder), "stand_in": family.stand_in}
+            flags = [*family.launch_flags(directory), "--port", str(port)]
+            order = {"flags": flags, "identity": identity | {"clock": CLOCK}, "directory": str(directory)}
+            pid = parent.ask(order | {"log": log.name})
+            try:
+                await_ready(
+                    name, lambda: listening(port), lambda: _alive(pid), lambda: tail(log), _START_SECONDS
+                )
+                url = f"http://{LOOPBACK}:{port}"
+                with closing(Endpoint(url, timeout=self._timeout, alive=lambda: _alive(pid))) as endpoint:
+                    server = describe(endpoint)
+                    server.release = release
+                    server.trouble = lambda: (
+                        None if _alive(pid) else f"{name} died. The end of its log:\n{tail(log)}"
+                    )
+                    yield server
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(pid, signal.SIGKILL)
+
+
+def _alive(pid: int) -> bool:
+    return psutil.pid_exists(pid)

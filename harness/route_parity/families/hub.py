@@ -1,0 +1,34 @@
+"""A model's small files from the Hugging Face Hub."""
+
+from pathlib import Path
+
+from route_parity.core.errors import ParityError
+from route_parity.core.progress import Progress
+
+_PROMPT_FILES = ["*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt"]
+_WEIGHTS = ["*.safetensors", "*.index.json"]
+_UNRELATED = ["*.index.json", "onnx/*", "original/*", "runs/*"]
+
+
+def download(model: str, progress: Progress, *, code: bool = False, weights: bool = False) -> Path:
+    """`model` is REPO or REPO@REVISION. With no network, an earlier download is used."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    disable_progress_bars()
+    repo, _, revision = model.partition("@")
+    try:
+        with progress.step(f"Fetching the {'weights' if weights else 'tokenizer and config'} of {model}"):
+            folder = snapshot_download(
+                repo,
+                revision=revision or None,
+                allow_patterns=_PROMPT_FILES + ["*.py"] * code + _WEIGHTS * weights,
+                ignore_patterns=[pattern for pattern in _UNRELATED if not (weights and pattern in _WEIGHTS)],
+            )
+    except Exception as error:  # The client raises its own errors, its HTTP library's, and ValueError.
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise ParityError(
+            f"{model} is not a folder, and cannot be fetched from the Hugging Face Hub: {cause} "
+            "Check the name and the network; a gated model needs HF_TOKEN."
+        ) from None
+    return Path(folder)

@@ -1,0 +1,141 @@
+"""A family's chat template and tokenizer, through transformers."""
+
+import json
+import os
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property, lru_cache
+from typing import Any
+
+from route_parity.core import wire
+from route_parity.core.draft import Draft
+from route_parity.core.errors import ParityError
+from route_parity.families.family import Family
+from route_parity.files.cache import sha256
+
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
+class TemplateRefusal(Exception):
+    """The template cannot render this request."""
+
+
+class Tokenizer:
+    def __init__(self, family: Family) -> None:
+        from transformers import AutoTokenizer
+
+        try:
+            self.hf: Any = AutoTokenizer.from_pretrained(
+                family.folder, trust_remote_code=family.trust_remote_code
+            )
+        except Exception as error:  # Each tokenizer class fails in its own way.
+            cause = " ".join(str(error).split())[:300]
+            hint = " Pass --trust-remote-code to let its code run." if "custom code" in cause else ""
+            raise ParityError(f"cannot load the tokenizer of {family.model}: {cause}{hint}") from None
+        legacy = family.folder / "chat_template.json"
+        if not self.hf.chat_template and legacy.exists():
+            self.hf.chat_template = json.loads(legacy.read_bytes())["chat_template"]
+        if not self.hf.chat_template:
+            raise ParityError(f"{family.model} has no chat template")
+        self.folder = family.folder
+        self.bos: str | None = self.hf.bos_token
+        self.source: str = (
+            self.hf.chat_template
+            if isinstance(self.hf.chat_template, str)
+            else json.dumps(self.hf.chat_template)
+        )
+        self._backend = getattr(self.hf, "backend_tokenizer", None)
+
+    def encode(self, text: str) -> tuple[int, ...]:
+        if self._backend is None:
+            return tuple(self.hf.encode(text, add_special_tokens=False))
+        # Unlike `encode`, it tracks no offsets and lets other threads run.
+        return tuple(self._backend.encode_batch_fast([text], add_special_tokens=False)[0].ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        if self._backend is None:
+            return str(self.hf.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
+        return str(self._backend.decode(ids, skip_special_tokens=False))
+
+    @cached_property
+    def keeps_plain_text(self) -> bool:
+        """Whether printable ASCII comes back from decoding as it was, also beside special tokens."""
+        sample = (
+            " A  b ,\n\n".join(["", string.punctuation, *self.markers, "c"]) + "".join(self.markers) + "d"
+        )
+        return self.decode(self.encode(sample)) == sample
+
+    @cached_property
+    def markers(self) -> list[str]:
+        return [token.content for token in self.hf.added_tokens_decoder.values()]
+
+    @property
+    def sha256(self) -> str | None:
+        files = (
+            self.folder / name
+            for name in ("tokenizer.json", "tokenizer.model", "tiktoken.model", "vocab.json")
+        )
+        return next((sha256(file.read_bytes()) for file in files if file.exists()), None)
+
+
+@dataclass(frozen=True)
+class Template:
+    """A template as one server sees it: at that server's time, with its default variables."""
+
+    tokenizer: Tokenizer
+    now: datetime
+    defaults: str = "{}"
+    """As JSON text."""
+
+    def draft(self, request: str) -> Draft:
+        try:
+            return Draft.of(json.loads(request), json.loads(self.defaults), self.tokenizer.bos)
+        except ValueError as error:
+            raise TemplateRefusal(str(error)) from None
+
+    def render(self, draft: Draft) -> str:
+        try:
+            prompt = self._run_template(draft)
+            # Half a surrogate pair renders, but no tokenizer takes it.
+            prompt.encode()
+        except Exception as error:  # A template is a program, and may raise anything.
+            raise TemplateRefusal(wire.encodable(str(error)) or type(error).__name__) from None
+        for step in draft.finish:
+            prompt = step(prompt)
+        return prompt
+
+    def _run_template(self, draft: Draft) -> str:
+        if draft.dialect:
+            from route_parity.families import dialect
+
+            return dialect.render(self.tokenizer.hf, draft, self.now)
+        prompt: str = self.tokenizer.hf.apply_chat_template(
+            draft.messages,
+            tools=draft.tools,
+            tokenize=False,
+            add_generation_prompt=draft.add_generation_prompt,
+            continue_final_message=draft.continue_final_message,
+            **{"strftime_now": self.now.strftime, **draft.variables},
+        )
+        return prompt
+
+    def prompt(self, request: str) -> str:
+        """What the `queued` worker renders."""
+        return self.render(self.draft(request))
+
+    def on_the_day_of(self, prompt: str) -> "Template":
+        """A live server may be in another time zone, or pass midnight between two readings."""
+        formats = _date_formats(self.tokenizer.source)
+        days = (datetime.now() + timedelta(days=offset) for offset in (0, -1, 1))
+        shown = (day for day in (self.now, *days) if any(day.strftime(each) in prompt for each in formats))
+        return replace(self, now=next(shown, self.now)) if formats else self
+
+
+@lru_cache(maxsize=64)
+def _date_formats(source: str) -> list[str]:
+    return re.findall(r"""strftime_now\(\s*\\?["'](.+?)\\?["']""", source)

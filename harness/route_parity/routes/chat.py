@@ -1,0 +1,78 @@
+"""`chat` and `stream`: the server renders the request."""
+
+from typing import Any
+
+from route_parity.core import reading, wire
+from route_parity.core.draft import has_media
+from route_parity.core.reading import Reading
+from route_parity.core.wire import Body
+from route_parity.engines.server import Server
+from route_parity.routes import readout
+from route_parity.routes.http import HttpRoute
+from route_parity.routes.readout import Ask
+
+_MOST_CHOICES = 2
+
+
+def limited(request: str, model: str, tokens: int = 1) -> Body:
+    """The request as written, but for the model's name and the generation limits."""
+    body: Body = wire.loads(request)
+    body["model"] = model
+    limits = [name for name in ("max_tokens", "max_completion_tokens") if name in body] or ["max_tokens"]
+    body |= dict.fromkeys(limits, tokens)
+    body.pop("min_tokens", None)
+    if isinstance(body.get("n"), int) and body["n"] > _MOST_CHOICES:
+        body["n"] = _MOST_CHOICES
+    # Replayed from a log, it would collide with the same request sent on another route.
+    body.pop("rid", None)
+    if body.get("stream") is True:
+        body = streamed(body)
+    return body
+
+
+def streamed(body: Body) -> Body:
+    options = body.get("stream_options")
+    return body | {
+        "stream": True,
+        "stream_options": (options if isinstance(options, dict) else {}) | {"include_usage": True},
+    }
+
+
+def beyond(server: Server, body: Body) -> Reading | None:
+    """The reading of a request that this server is known not to serve."""
+    if server.weightless and has_media(body):
+        return reading.unsupported("the weightless engine takes no image, audio or video")
+    reason = server.cannot_serve(body)
+    return reading.unsupported(reason) if reason else None
+
+
+class Chat(HttpRoute):
+    path = "/v1/chat/completions"
+    asks = (
+        Ask(),
+        Ask(headers={"x-sglext-return-input-ids": "1"}),
+        Ask({"return_input_ids_in_sglext": True}),
+        Ask({"return_prompt_token_ids": True}),
+    )
+
+    def body(self, request: str) -> Body | Reading:
+        body = limited(request, self.server.model)
+        return beyond(self.server, body) or body
+
+    def answer(self, request: str, tokens: int) -> str | None:
+        body = limited(request, self.server.model, tokens)
+        body.pop("stream_options", None)
+        greedy = {"temperature": 0, "n": 1, "stream": False, "logprobs": True}
+        choice = readout.find([self.server.endpoint.post(self.path, body | greedy).json()], ("choices", 0))
+        # The logprobs have the tokens as generated, before a parser takes tool calls and reasoning out.
+        generated: Any = readout.find([choice], ("logprobs", "content"))
+        text = "".join(each["token"] for each in generated) if generated else None
+        return text or readout.find([choice], ("message", "content"))
+
+
+class Stream(Chat):
+    """Streamed usage is counted by other code than a whole reply's."""
+
+    def body(self, request: str) -> Body | Reading:
+        body = super().body(request)
+        return body if isinstance(body, Reading) else streamed(body)

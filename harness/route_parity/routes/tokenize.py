@@ -1,0 +1,23 @@
+"""`tokenize`: what `/v1/tokenize` says a chat request would become."""
+
+from typing import Any
+
+from route_parity.core.reading import Reading
+from route_parity.core.wire import Body
+from route_parity.routes import readout
+from route_parity.routes.chat import beyond, limited
+from route_parity.routes.http import HttpRoute
+
+
+class Tokenize(HttpRoute):
+    path = "/v1/tokenize"
+
+    def body(self, request: str) -> Body | Reading:
+        body = limited(request, self.server.model)
+        return beyond(self.server, body) or body
+
+    def count(self, events: list[Any]) -> Any:
+        return readout.find(events, ("count",))
+
+    def ids(self, events: list[Any]) -> tuple[int, ...] | None:
+        return readout.token_ids(readout.find(events, ("tokens",)))

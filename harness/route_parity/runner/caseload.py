@@ -1,0 +1,112 @@
+"""The cases of a run, and the globs that choose among them."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import translate
+from pathlib import Path
+
+from route_parity.cases.catalog import load_cases
+from route_parity.cases.twins import Twins
+from route_parity.core.case import Case
+from route_parity.core.errors import InputError, ParityError, unknown
+from route_parity.files.places import BUILTIN_CASES
+from route_parity.files.shelf import Shelf
+from route_parity.runner.settings import Settings
+
+_MOST_ERRORS = 100
+
+
+class Caseload:
+    """Every case that the settings offer, before any glob."""
+
+    def __init__(self, cases: Iterable[Case] = ()) -> None:
+        self.ids: list[str] = []
+        self.errors: list[str] = []
+        self._shelf = Shelf(Case)
+        self._twins = Twins(lambda position: self._shelf[position].request)
+        self._digest = hashlib.sha256()
+        self.add(cases)
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Caseload":
+        if not settings.requests:
+            return cls(load_cases([BUILTIN_CASES, *map(Path, settings.case_paths)]))
+        from route_parity.cases.requests import read_requests
+
+        load, unreadable = cls(), Counter[str]()
+
+        def note(error: InputError) -> None:
+            unreadable["entries"] += 1
+            load.errors += [str(error)] * (len(load.errors) < _MOST_ERRORS)
+
+        for path, name in zip(settings.requests, request_names(settings.requests), strict=True):
+            load.add(read_requests(Path(path), name, note))
+        if not load.ids:
+            raise ParityError("\n".join(load.errors[:5]) or "there is no request to run")
+        if more := unreadable["entries"] - len(load.errors):
+            load.errors.append(f"{more:,} more entries are unreadable")
+        return load
+
+    def add(self, cases: Iterable[Case]) -> None:
+        for case in cases:
+            self._shelf.put(len(self.ids), self._twins.with_earlier(case, len(self.ids)))
+            self._digest.update(f"{case.id}{case.after}{case.request}".encode())
+            self.ids.append(case.id)
+
+    @property
+    def sha256(self) -> str:
+        return self._digest.hexdigest()
+
+    def at(self, positions: Iterable[int]) -> Iterator[Case]:
+        return (self._shelf[position] for position in positions)
+
+
+def request_names(paths: Sequence[str]) -> list[str]:
+    """A file's cases are named for its stem, and for its folder too where two stems are the same."""
+    stems = Counter(Path(path).stem for path in paths)
+    names = [
+        Path(path).stem
+        if stems[Path(path).stem] == 1
+        else f"{Path(path).resolve().parent.name}-{Path(path).name}"
+        for path in paths
+    ]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ParityError(
+            f"two request files would both be called {repeated[0]}: give each once, or rename one"
+        )
+    return names
+
+
+def matching(pattern: str, ids: Sequence[str]) -> list[int]:
+    """An id selects itself; else a glob what it matches, and the start of an id all that are under it."""
+    if pattern in ids:
+        return [ids.index(pattern)]
+    glob = re.compile(f"{translate(pattern)}|{translate(pattern.rstrip('/') + '/*')}")
+    return [position for position, each in enumerate(ids) if glob.match(each)]
+
+
+@dataclass(frozen=True)
+class Selector:
+    """One `--case`: a glob over case ids, or over cell ids."""
+
+    family: str
+    release: str
+    positions: list[int]
+    route: str = "*"
+
+
+def selector(pattern: str, ids: Sequence[str], routes: Sequence[str]) -> Selector:
+    if positions := matching(pattern, ids):
+        return Selector("*", "*", positions)
+    family, release, case, *_ = [*pattern.split("/", 2), "*", "*"]
+    route = next((each for each in routes[1:] if len(routes) > 2 and case.endswith(f"/{each}")), "*")
+    case = case if route == "*" else case.removesuffix(f"/{route}")
+    if re.match(r"[\d*]|latest$|unknown$", release) and "/" in pattern:
+        if positions := matching(case, ids):
+            return Selector(family, release, positions, route)
+        pattern = case
+    nearest = unknown("case", pattern, list(ids[:5000])).partition("; choose from")[0]
+    raise ParityError(f"{nearest} (`route-parity list cases` shows the ids)")

@@ -1,0 +1,120 @@
+"""A run's settings as a command line and as a record, with no secret in either."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import fields
+
+from route_parity.core.errors import ParityError
+from route_parity.core.secrets import HIDDEN, public_url
+from route_parity.routes.kinds import parse_routes
+from route_parity.runner.settings import Settings
+
+_SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}
+_SINGULAR |= {name: name for name in ("gpus", "weights", "retries")}
+# They guard or place the server, and have no bearing on a prompt.
+_NOT_FOR_OUR_SERVERS = re.compile(r"--([\w-]*(api-key|password|secret)[\w-]*|ssl-[\w-]+|host|port)(=|$)")
+# A cell's id says the first four; the rest do not change a cell.
+_NOT_FOR_REPRO = (
+    "families",
+    "releases",
+    "cases",
+    "shard",
+    "out",
+    "previous",
+    "known",
+    "require_retention",
+    "evidence",
+)
+
+
+def flag_of(setting: str) -> str:
+    return "--" + _SINGULAR.get(setting, setting.replace("_", "-").removesuffix("s"))
+
+
+def server_flags(settings: Settings) -> tuple[str, ...]:
+    words: list[str] = []
+    dropping = False
+    for value in settings.server_args:
+        try:
+            # A value on its own, such as a JSON object, is one word.
+            split = shlex.split(value) if value.startswith("-") else [value]
+        except ValueError as error:
+            raise ParityError(f"cannot read --server-arg {value.split()[0]}: {error}") from None
+        for word in split:
+            dropping = bool(_NOT_FOR_OUR_SERVERS.match(word)) if word.startswith("--") else dropping
+            words += [] if dropping else [word]
+    return tuple(words)
+
+
+def split_url_prefix(value: str) -> tuple[str | None, str]:
+    """`URL=VALUE` is for that server only."""
+    found = re.fullmatch(r"(https?://[^=]*)=(.*)", value, re.DOTALL)
+    return (public_url(found[1]), found[2]) if found else (None, value)
+
+
+def _public(name: str, settings: Settings) -> Any:
+    value = getattr(settings, name)
+    if name == "url":
+        return value and public_url(value)
+    if name == "routes":
+        return (",".join(map(str, parse_routes(value))),)
+    if name == "server_args":
+        return (shlex.join(flags),) if (flags := server_flags(settings)) else ()
+    if name in ("served_models", "api_key_envs", "headers", "ca_bundles"):
+        parts = [(f"{url}=" if url else "", rest) for url, rest in map(split_url_prefix, value)]
+        if name == "headers":
+            # Only a value that is taken from the environment can be shown.
+            keep = re.compile(r"[\w-]+:\s*(Bearer |Basic )?\$\{?\w+\}?")
+            parts = [
+                (url, rest if keep.fullmatch(rest) else f"{rest.partition(':')[0]}: {HIDDEN}")
+                for url, rest in parts
+            ]
+        return tuple(url + rest for url, rest in parts)
+    return value
+
+
+def differences(settings: Settings, base: Settings) -> dict[str, Any]:
+    names = (field.name for field in fields(Settings))
+    return {name: _public(name, settings) for name in names if getattr(settings, name) != getattr(base, name)}
+
+
+def _words(name: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = tuple(f"{key}={json.dumps(each)}" for key, each in value.items())
+    if isinstance(value, bool):
+        yield flag_of(name) if value else f"--no-{flag_of(name)[2:]}"
+        return
+    for each in value if isinstance(value, tuple) else [value]:
+        yield from [f"{flag_of(name)}={each}"] if str(each).startswith("-") else [flag_of(name), str(each)]
+
+
+def _program() -> list[str]:
+    """`make run` uses an environment that is not on the PATH."""
+    script = Path(sys.executable).with_name("route-parity")
+    if (found := shutil.which("route-parity")) and Path(found).resolve() == script.resolve():
+        return ["route-parity"]
+    if not script.exists():
+        return [sys.executable, "-m", "route_parity"]
+    return [str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)]
+
+
+class ReproCommand:
+    def __init__(self, settings: Settings, base: Settings, config: str | None) -> None:
+        changed = {
+            name: value for name, value in differences(settings, base).items() if name not in _NOT_FOR_REPRO
+        }
+        options = [
+            *(["--config", config] if config else []),
+            *(w for each in changed.items() for w in _words(*each)),
+        ]
+        self._before, self._after = shlex.join([*_program(), "repro"]), shlex.join(options)
+
+    def __call__(self, cell_id: str) -> str:
+        return f"{self._before} {shlex.quote(cell_id)} {self._after}".rstrip()

@@ -1,0 +1,225 @@
+"""One family on one release, with its routes open: cases in, cells out."""
+
+import json
+import pkgutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from packaging.version import InvalidVersion, Version
+
+from route_parity.analysis.answers import compare_answers
+from route_parity.analysis.judge import Finding, Judge, agree
+from route_parity.core import reading, wire
+from route_parity.core.case import Case
+from route_parity.core.cell import Cell, Verdict
+from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.reading import Outcome, Reading
+from route_parity.engines.server import Server
+from route_parity.families.family import Family
+from route_parity.families.template import Template, TemplateRefusal, Tokenizer
+from route_parity.routes.kinds import KINDS, RouteSpec
+from route_parity.routes.route import PLAIN_REQUEST, Route, Site
+from route_parity.runner.channel import Channel
+from route_parity.runner.live import LIVE_CONCURRENCY
+from route_parity.runner.mismatch import check_template
+from route_parity.runner.session import Session
+
+Judges = dict[Template, Judge]
+"""For one case. Releases that share it share their renderings."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """Names the cells of one family on one release."""
+
+    session: Session
+    family: str
+    release: str
+
+    def release_of(self, route: int) -> str:
+        return self.session.release_of(self.session.routes[route], self.release) or self.release
+
+    def cell_id(self, case: str, route: int) -> str:
+        names = self.session.names
+        return f"{self.family}/{self.release_of(route)}/{case}" + (
+            f"/{names[route]}" if len(names) > 2 else ""
+        )
+
+    def cell(
+        self,
+        case: str,
+        route: int,
+        finding: Finding,
+        counts: tuple[int | None, int | None] = (None, None),
+        stand_in: bool = False,
+    ) -> Cell:
+        return Cell(
+            self.cell_id(case, route),
+            case,
+            self.family,
+            self.release_of(route),
+            (self.session.names[0], self.session.names[route]),
+            finding.verdict,
+            counts,
+            finding.causes,
+            finding.signature,
+            stand_in,
+            finding.note,
+            finding.proofs,
+            finding.evidence,
+        )
+
+
+class Rig:
+    def __init__(self, column: Column, channels: Sequence[Channel | Reading], family: Family | None) -> None:
+        """In place of a route that could not be opened stands the reading that all its cases get."""
+        self.column, self.channels = column, channels
+        self._kwargs = family.template_kwargs if family else {}
+        by_stand_in = any(isinstance(each, Channel) and each.by_stand_in for each in channels)
+        self._stand_in = by_stand_in or bool(family and column.session.stands_in(family))
+
+    def as_sent(self, case: Case) -> Case:
+        """The family's template kwargs travel in the request, as a client's would."""
+        if not self._kwargs:
+            return case
+
+        def with_kwargs(request: str) -> str:
+            body = wire.loads(request)
+            own = body.get("chat_template_kwargs") or {}
+            return (
+                wire.dumps(body | {"chat_template_kwargs": self._kwargs | own})
+                if isinstance(own, dict)
+                else request
+            )
+
+        return Case(case.id, with_kwargs(case.request), tuple(map(with_kwargs, case.after)))
+
+    def read(self, cases: Sequence[Case]) -> list[tuple[Reading, ...]]:
+        """For each case, each route's reading."""
+        sent = [self.as_sent(case) for case in cases]
+        by_route = [
+            [each] * len(cases) if isinstance(each, Reading) else each.read(sent) for each in self.channels
+        ]
+        return list(zip(*by_route, strict=True))
+
+    def check(self, case: Case) -> list[Cell]:
+        return self.cells(case, self.read([case])[0], {})
+
+    def cells(self, case: Case, readings: Sequence[Reading], judges: Judges) -> list[Cell]:
+        """One for each route after the reference."""
+        return [
+            self._cell(case, route, readings[0], readings[route], judges) for route in range(1, len(readings))
+        ]
+
+    def _cell(self, case: Case, route: int, old: Reading, new: Reading, judges: Judges) -> Cell:
+        first, second = self.channels[0], self.channels[route]
+        if finding := agree(old, new):
+            served = old.outcome is new.outcome is Outcome.SERVED
+            counts = (old.count, new.count) if served else (None, None)
+            return self.column.cell(case.id, route, finding, counts, self._stand_in and served)
+        assert isinstance(first, Channel) and isinstance(second, Channel)
+        case = self.as_sent(case)
+        new = second.with_text(new)
+        template = (first if first.route.is_template else second).route.site.template
+        if (
+            second.route.site.server.live
+            and new.text
+            and (dated := template.on_the_day_of(new.text)) != template
+        ):
+            template = dated
+            if first.route.is_template:
+                first.route.site = replace(first.route.site, template=dated)
+                old = first.read([case])[0]
+        old = first.with_text(old)
+        if template not in judges:
+            judges[template] = Judge(template, case.request, case.after)
+        finding = judges[template].compare(first.side(old), second.side(new))
+        cell = self.column.cell(case.id, route, finding, (old.count, new.count), self._stand_in)
+        tokens = self.column.session.settings.generate
+        if tokens and cell.verdict is Verdict.DRIFT and old.outcome is new.outcome is Outcome.SERVED:
+            return compare_answers(cell, first.route, second.route, case, tokens)
+        return cell
+
+
+def _too_old(spec: RouteSpec, release: str | None) -> str | None:
+    oldest = KINDS[spec.kind].oldest_release
+    try:
+        older = Version(release or "") < Version(oldest)
+    except InvalidVersion:
+        return None
+    return f"the {spec.kind} route needs SGLang {oldest} or later" if older else None
+
+
+def _unsupported(column: Column, family: Family, spec: RouteSpec) -> str | None:
+    release = column.session.release_of(spec, column.release)
+    return _too_old(spec, release) or (None if spec.url else family.unsupported_on(str(release)))
+
+
+def _new_route(
+    session: Session, family: Family, spec: RouteSpec, server: Server, tokenizer: Tokenizer, now: datetime
+) -> Route:
+    template = Template(tokenizer, server.clock or now, json.dumps(server.template_defaults))
+    try:
+        template.prompt(PLAIN_REQUEST)
+    except TemplateRefusal as refusal:
+        raise EngineError(
+            f"the template of {family.name} does not render a plain request: {refusal}"
+        ) from None
+    own = None if spec.url else session.engine.routes.get(spec.kind)
+    kind = pkgutil.resolve_name(own or f"route_parity.routes.{KINDS[spec.kind].implementation}")
+    route: Route = kind(
+        Site(family, template, server, spec.version, session.settings.renderer_options, session.progress)
+    )
+    return route
+
+
+def _open_channels(column: Column, family: Family, stack: ExitStack, lanes: int) -> list[Channel | Reading]:
+    session, now = column.session, datetime.now()
+    reasons = [_unsupported(column, family, spec) for spec in session.routes]
+    if reasons[0] or all(reasons[1:]):
+        return [reading.unsupported(reason or str(reasons[0] or reasons[1])) for reason in reasons]
+    # It loads while the servers start.
+    loader = ThreadPoolExecutor(1)
+    tokenizer = loader.submit(session.tokenizer, family.name)
+    loader.shutdown(wait=False)
+    started: dict[tuple[str, bool], Server] = {}
+    channels: list[Channel | Reading] = []
+    for spec, reason in zip(session.routes, reasons, strict=True):
+        if reason:
+            channels.append(reading.unsupported(reason))
+            continue
+        release, rust = spec.release or column.release, spec.kind == "rust"
+        if not spec.url and (release, rust) not in started:
+            started[release, rust] = stack.enter_context(session.engine.serve(family, release, rust=rust))
+        server = session.live[spec.url] if spec.url else started[release, rust]
+        route = stack.enter_context(
+            closing(_new_route(session, family, spec, server, tokenizer.result(), now))
+        )
+        plain = route.open()
+        route_lanes = session.settings.concurrency or (LIVE_CONCURRENCY if server.live else lanes)
+        unsupported = plain.outcome is Outcome.UNSUPPORTED
+        channels.append(
+            plain if unsupported else Channel(route, plain, list(session.live.values()), route_lanes)
+        )
+    return channels
+
+
+@contextmanager
+def open_rig(column: Column, lanes: int = 1) -> Iterator[Rig]:
+    """A server that we cannot start leaves its cells unmeasured. A live one that fails is one error."""
+    session = column.session
+    with ExitStack() as stack:
+        try:
+            family = session.family(column.family)
+            rig = Rig(column, _open_channels(column, family, stack, lanes), family)
+        except ParityError as error:
+            if session.live:
+                raise
+            stack.close()
+            rig = Rig(column, [reading.failed(str(error))] * len(session.routes), None)
+        if session.live:
+            check_template(session, rig.channels)
+        yield rig

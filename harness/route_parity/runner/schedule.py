@@ -1,0 +1,143 @@
+"""Measuring jobs side by side."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+
+from route_parity.analysis.judge import Finding
+from route_parity.core.case import Case
+from route_parity.core.cell import Cell, Verdict
+from route_parity.core.reading import Reading
+from route_parity.engines import process
+from route_parity.runner.caseload import Caseload
+from route_parity.runner.plan import Job
+from route_parity.runner.rig import Judges, Rig, open_rig
+from route_parity.runner.session import Session
+
+_BATCH_CASES = 50
+_BATCH_CHARACTERS = 1_000_000
+_RELEASES_AT_ONCE = 4
+# About 300 MB each.
+_MOST_SERVERS = 16
+
+Batch = list[Case]
+
+
+def _batches(cases: Iterator[Case]) -> Iterator[Batch]:
+    batch: Batch = []
+    size = 0
+    for case in cases:
+        batch.append(case)
+        size += len(case.request)
+        if len(batch) == _BATCH_CASES or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class Schedule:
+    """A family's releases run together, so that each request is rendered and explained once for all."""
+
+    def __init__(
+        self,
+        session: Session,
+        jobs: Sequence[Job],
+        load: Caseload,
+        emit: Callable[[int, Cell], None],
+        inspect: Callable[[Rig], None] = lambda rig: None,
+    ) -> None:
+        """`emit` gets each cell with its place in the report, one call at a time. `inspect` gets each open rig."""
+        self._inspect = inspect
+        self._session, self._jobs, self._load, self._emit = session, jobs, load, emit
+        self._cases_done = [0] * len(jobs)
+        self._lock = threading.Lock()
+        self._abandoned = False
+
+    def run(self) -> None:
+        """On an interrupt, the cells that are left are emitted as unmeasured before it goes on."""
+        groups = self._groups()
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        width = max(map(len, groups), default=1)
+        # More servers than cores, so that one group's start-up overlaps another's requests.
+        at_once = 1 if self._session.engine.one_at_a_time else max(2, min(2 * cores, _MOST_SERVERS) // width)
+        lanes = 2 if len(self._jobs) < cores + 1 or self._session.engine.one_at_a_time else 1
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            for finished in as_completed([pool.submit(self._measure, group, lanes) for group in groups]):
+                finished.result()
+        except BaseException as error:
+            self._abandon(fill=isinstance(error, KeyboardInterrupt))
+            raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _groups(self) -> list[list[int]]:
+        width = 1 if self._session.engine.one_at_a_time else _RELEASES_AT_ONCE
+        groups: list[list[int]] = []
+        for index, job in enumerate(self._jobs):
+            last = self._jobs[index - 1]
+            if (
+                groups
+                and len(groups[-1]) < width
+                and (last.column.family, last.positions) == (job.column.family, job.positions)
+            ):
+                groups[-1].append(index)
+            else:
+                groups.append([index])
+        return groups
+
+    def _measure(self, group: list[int], lanes: int) -> None:
+        with ExitStack() as stack:
+            readers = [ThreadPoolExecutor(1) for _ in group]
+            opening = [
+                reader.submit(lambda job: stack.enter_context(open_rig(job.column, lanes)), self._jobs[index])
+                for reader, index in zip(readers, group, strict=True)
+            ]
+            for reader in readers:
+                stack.callback(reader.shutdown, wait=False, cancel_futures=True)
+            rigs = [each.result() for each in opening]
+            for rig in rigs:
+                self._inspect(rig)
+            # The engines read one batch while the one before it is judged.
+            pending = None
+            for batch in _batches(self._load.at(self._jobs[group[0]].positions)):
+                if self._abandoned:
+                    return
+                reads = [reader.submit(rig.read, batch) for reader, rig in zip(readers, rigs, strict=True)]
+                if pending:
+                    self._judge(group, rigs, *pending)
+                pending = (batch, reads)
+            if pending:
+                self._judge(group, rigs, *pending)
+
+    def _judge(
+        self, group: list[int], rigs: list[Rig], batch: Batch, reads: list[Future[list[tuple[Reading, ...]]]]
+    ) -> None:
+        for case, *readings in zip(batch, *(read.result() for read in reads), strict=True):
+            judges: Judges = {}
+            for index, rig, each in zip(group, rigs, readings, strict=True):
+                cells = rig.cells(case, each, judges)
+                with self._lock:
+                    if not self._abandoned:
+                        self._put(index, [cells[route - 1] for route in self._jobs[index].routes])
+
+    def _put(self, index: int, cells: list[Cell]) -> None:
+        for offset, cell in enumerate(cells):
+            self._emit((index << 32) + self._cases_done[index] * len(cells) + offset, cell)
+        self._cases_done[index] += 1
+
+    def _abandon(self, *, fill: bool) -> None:
+        with self._lock:
+            self._abandoned = True
+        self._session.engine.close()
+        if fill:
+            process.stop_all()
+        finding = Finding(Verdict.UNMEASURED, note="the run was interrupted")
+        for index, job in enumerate(self._jobs if fill else ()):
+            for position in job.positions[self._cases_done[index] :]:
+                self._put(
+                    index, [job.column.cell(self._load.ids[position], route, finding) for route in job.routes]
+                )

@@ -1,0 +1,204 @@
+"""What a run's settings come to: its engine, live servers, families and routes."""
+
+import threading
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+from weakref import WeakValueDictionary
+
+from packaging.version import Version
+
+from route_parity.core.errors import ParityError, unknown
+from route_parity.core.progress import SILENT, Progress
+from route_parity.core.report import FamilyInfo
+from route_parity.engines import releases
+from route_parity.engines.server import Engine, Server
+from route_parity.families.family import Family, from_manifest, from_model, model_name
+from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
+from route_parity.families.template import Tokenizer
+from route_parity.files.cache import sha256
+from route_parity.routes.kinds import RouteSpec, parse_routes
+from route_parity.runner import live
+from route_parity.runner.invocation import server_flags
+from route_parity.runner.settings import Settings
+
+UNKNOWN_RELEASE = "unknown"
+_LOADING = threading.Lock()
+
+
+def new_engine(settings: Settings, progress: Progress) -> Engine:
+    if settings.sie:
+        from route_parity.sie.engine import Sie
+
+        return Sie(settings, progress)
+    if settings.engine != "weightless":
+        from route_parity.engines.whole import Whole
+
+        return Whole(settings, progress)
+    from route_parity.engines.weightless import Weightless
+
+    return Weightless(progress, timeout=settings.timeout, as_sent=settings.fix == "as-sent")
+
+
+def _check(settings: Settings, routes: list[RouteSpec], starts_servers: bool) -> None:
+    ours = {"--engine": settings.engine != "weightless", "--sie": settings.sie, "--fix": settings.fix}
+    for flag, given in (ours | {"--server-arg": settings.server_args}).items():
+        if given and not starts_servers:
+            raise ParityError(f"{flag} is for a server that the run starts, and this run only uses live ones")
+    if settings.sie and settings.engine != "weightless":
+        raise ParityError("--sie runs on the weightless engine; for a live SIE, give its URLs in --routes")
+    if settings.engine == "weightless" and (settings.weights or settings.gpus or settings.tp):
+        raise ParityError("--weights, --gpus and --tp need --engine cpu or --engine cuda")
+    if settings.engine == "weightless" and any(spec.kind == "rust" and not spec.url for spec in routes):
+        raise ParityError("the rust route needs --engine cpu or --engine cuda: it runs inside the scheduler")
+
+
+class Session:
+    """Safe to use from several threads. Everything that it started ends with it."""
+
+    def __init__(self, settings: Settings, progress: Progress = SILENT) -> None:
+        self.settings, self.progress = settings, progress
+        self.routes = self._placed(parse_routes(settings.routes))
+        self.names = [str(spec) for spec in parse_routes(settings.routes)]
+        urls = list(dict.fromkeys(spec.url for spec in self.routes if spec.url))
+        _check(settings, self.routes, starts_servers=any(not spec.url for spec in self.routes))
+        self.manifests = load_manifests([Path(folder) for folder in settings.family_paths])
+        self._models = {model_name(model): model for model in settings.models}
+        if len(self._models) < len(set(settings.models)):
+            raise ParityError("two models end in the same name, which cell ids could not tell apart")
+        self.used: dict[str, FamilyInfo] = {}
+        self._built: dict[str, Family] = {}
+        self._tokenizers = WeakValueDictionary[str, Tokenizer]()
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        with ExitStack() as stack:
+            self.live = {url: stack.enter_context(live.reach(url, urls, settings)) for url in urls}
+            self.engine = stack.enter_context(new_engine(settings, progress))
+            self._catalog = self.engine.catalog(self.manifests)
+            self.manifests |= self._catalog
+            self.releases = self.releases_of(settings)
+            self.families = self.families_of(settings)
+            self._check_live()
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _placed(self, specs: list[RouteSpec]) -> list[RouteSpec]:
+        """Say which server each route uses. One that is left unpinned uses each release in turn."""
+        specs = [
+            replace(s, version=releases.resolve(s.release, self.progress)) if s.release else s for s in specs
+        ]
+        if self.settings.url:
+            return [spec if spec.pinned else replace(spec, url=self.settings.url) for spec in specs]
+        pinned = next((spec for spec in specs if spec.pinned), None)
+        if pinned is None or self.settings.releases:
+            return specs
+        # The worker posts to the same server as the route that it is compared with.
+        return [
+            replace(pinned, kind=s.kind) if s.kind in ("queued", "template") and not s.pinned else s
+            for s in specs
+        ]
+
+    def release_of(self, spec: RouteSpec, column: str) -> str | None:
+        return self.live[spec.url].release if spec.url else spec.release or column
+
+    def releases_of(self, settings: Settings) -> list[str]:
+        if all(spec.pinned for spec in self.routes):
+            told = [self.release_of(spec, "") for spec in (*self.routes[1:], self.routes[0])]
+            return [next(filter(None, [*told, *settings.releases]), UNKNOWN_RELEASE)]
+        chosen = (
+            releases.resolve(each, self.progress) for each in settings.releases or releases.DEFAULT_RELEASES
+        )
+        return sorted(set(chosen), key=Version)
+
+    def releases_for(self, family: str) -> list[str]:
+        pinned = None if self.settings.releases else self.engine.pinned_release(family)
+        return [pinned] if pinned else self.releases
+
+    def families_of(self, settings: Settings) -> list[str]:
+        names = [each for name in settings.families for each in (self.manifests if name == "all" else [name])]
+        for name in names:
+            if name not in self.manifests:
+                raise ParityError(unknown("family", name, [*self.manifests, "all"]))
+        chosen = list(dict.fromkeys([*names, *map(model_name, settings.models)]))
+        if chosen or not self.live:
+            return chosen or list(self._catalog or DEFAULT_FAMILIES)
+        return [self._family_of(list(self.live.values()))] if settings is self.settings else self.families
+
+    def _family_of(self, servers: list[Server]) -> str:
+        server = next((each for each in servers if each.model_path), servers[0])
+        if (
+            server.weightless
+            and server.weightless["stand_in"]
+            and server.weightless["family"] in self.manifests
+        ):
+            return str(server.weightless["family"])
+        model = server.model_path or server.model
+        if server.weightless and Path(server.weightless["folder"]).is_dir():
+            self._models[model_name(model)] = server.weightless["folder"]
+        elif Path(model).is_absolute() and not Path(model).is_dir():
+            raise ParityError(
+                f"{server.endpoint.name} loads its model from {model}, which is not on this machine: "
+                "name its template with --model or --family"
+            )
+        else:
+            self._models[model_name(model)] = f"{model}@{server.revision}" if server.revision else model
+        return model_name(model)
+
+    def _check_live(self) -> None:
+        if self.live and len(self.families) > 1:
+            raise ParityError("a live server has one model: give one --family or --model")
+        if all(spec.pinned for spec in self.routes):
+            for wanted in self.settings.releases:
+                if releases.resolve(wanted, self.progress) != self.releases[0] != wanted:
+                    raise ParityError(
+                        f"--release {wanted} was asked for, but these routes run {self.releases[0]}"
+                    )
+
+    def family(self, name: str) -> Family:
+        """Its folder is fetched or built on first use."""
+        settings, code = self.settings, self.settings.trust_remote_code
+        with self._locks[name]:
+            if name not in self._built:
+                if name in self._models:
+                    family = from_model(self._models[name], self.progress, code=code)
+                else:
+                    own = settings.real_models or settings.weights == "real"
+                    family = from_manifest(
+                        name, self.manifests[name], self.progress, own_model=own, code=code
+                    )
+                self._built[name] = replace(
+                    family,
+                    name=name,
+                    server_args=(*family.server_args, *server_flags(settings)),
+                    template_kwargs=family.template_kwargs | settings.template_kwargs,
+                )
+            return self._built[name]
+
+    def tokenizer(self, name: str) -> Tokenizer:
+        family = self.family(name)
+        # One at a time: transformers imports its parts lazily, and that is not safe across threads.
+        with _LOADING:
+            tokenizer = self._tokenizers.get(name) or Tokenizer(family)
+            self._tokenizers[name] = tokenizer
+        stand_in = self.stands_in(family)
+        self.used[name] = FamilyInfo(
+            family.model,
+            sha256(tokenizer.source),
+            tokenizer.sha256 if stand_in or not family.stand_in else None,
+            stand_in,
+            () if all(spec.url for spec in self.routes) else family.server_args,
+            family.template_kwargs,
+        )
+        return tokenizer
+
+    def stands_in(self, family: Family) -> bool:
+        """Whether counts come from the stand-in tokenizer. A live server counts with its own."""
+        if not all(spec.url for spec in self.routes):
+            return family.stand_in
+        return any(server.weightless and server.weightless["stand_in"] for server in self.live.values())

@@ -1,0 +1,16 @@
+model: meta-llama/Llama-3.1-8B-Instruct
+template:
+  trl: llama3_1.jinja
+  sha256: e10ca381b1ccc5cf9db52e371f3b6651576caee0a630b452e2816b2d404d4b65
+tokens:
+  bos: <|begin_of_text|>
+  eos: <|eot_id|>
+  adds_bos: true
+  special: [
+    '<|start_header_id|>', '<|end_header_id|>', '<|eom_id|>', '<|python_tag|>'
+  ]
+architecture:
+  config:
+    architectures: [LlamaForCausalLM]
+    model_type: llama
+tool_call_parser: llama3
