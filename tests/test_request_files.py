@@ -216,8 +216,8 @@ LOGGED = '{"timestamp": "2027-01-02T10:00:00", "event": "request.received.openai
         ('{"prompt": "hi"}\n{"prompt": "ho"}', 1, "`messages` key"),
         ('[{"role": "user", "content": "hi"}]', 1, "a message, not a request"),
         (f'{{"body": {ONE}, "request": {TWO}}}', 1, "keep one"),
-        ("# mine\ndefine:\n  a: !text $b\ncases:\n  a:\n    request: {messages: []}", 2, "--cases"),
-        ('{"cases": {}}', 1, "--cases"),
+        ("# mine\ndefine:\n  a: !text $b\ncases:\n  a:\n    request: {messages: []}", 2, "--case-path"),
+        ('{"cases": {}}', 1, "--case-path"),
         # Each of these is valid Python or YAML.
         (PRETTY.replace("-1e0", "-1e0,"), 7, "broken JSON.*remove the comma"),
         (PRETTY.replace("1.00", "tru"), 6, "broken JSON"),

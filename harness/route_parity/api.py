@@ -59,9 +59,9 @@ class Checker:
     """Keeps engines running, to check requests one at a time. Takes what `run` takes."""
 
     def __init__(self, settings: Settings | Path | str | None = None, /, **overrides: Any) -> None:
-        chosen, _ = _settings(settings, overrides)
-        self._gate = known.Gate(known.load(chosen.known), date.today())
-        self._session = Session(chosen)
+        self.settings, _ = _settings(settings, overrides)
+        self._gate = known.Gate(known.load(self.settings.known), date.today())
+        self._session = Session(self.settings)
         self._open = ExitStack()
         self._rigs: list[Rig] = []
         self._sent = Caseload()

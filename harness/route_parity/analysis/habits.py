@@ -18,10 +18,12 @@ _ALWAYS = _first_forms("""
     big-integer-as-float arguments-default-added call-keys-rebuilt
 """)
 _UNTIL_0_5_20 = _first_forms("function-keys-reordered strict-default-added")
-_FROM_0_5_20 = _first_forms("result-parts-joined-differently schema-types-renamed defer-loading-copied")
+_FROM_0_5_20 = _first_forms(
+    "result-parts-joined-differently schema-types-renamed schema-integer-as-float defer-loading-copied"
+)
 _DEFER_LOADING = _first_forms("defer-loading-added")
 _FROM_0_5_23 = _first_forms("null-tool-keys-dropped")
-_FROM_1_0 = _first_forms("reasoning-field-renamed thinking-object-read")
+_FROM_1_0 = _first_forms("reasoning-field-renamed thinking-object-read thinking-parts-as-reasoning")
 
 _RELEASES = (
     _ALWAYS | _UNTIL_0_5_20,

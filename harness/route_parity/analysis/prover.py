@@ -84,7 +84,7 @@ class Prover:
         if effective not in self._attempts:
             try:
                 self._attempts[effective] = Attempt(
-                    changed, self._template.render(draft), "", draft.encoded_apart
+                    changed, self._template.render(draft), "", draft.prefill * draft.prefill_encoded_apart
                 )
             except TemplateRefusal as refusal:
                 self._attempts[effective] = Attempt(changed, None, str(refusal))

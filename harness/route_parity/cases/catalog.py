@@ -13,6 +13,7 @@ from route_parity.cases.expand import ExpandingFile, literal
 from route_parity.core import limits, wire
 from route_parity.core.case import Case, request_text
 from route_parity.core.errors import InputError
+from route_parity.files.text import read_text
 from route_parity.files.yaml import is_null, yaml_text
 
 _SEGMENT = re.compile(r"(?!\.+$)[A-Za-z0-9._-]+")
@@ -31,6 +32,13 @@ def load_cases(paths: Sequence[Path]) -> list[Case]:
             places[case.id] = f"{path}:{node.start_mark.line + 1}"
             cases.append(case)
     return cases
+
+
+def is_case_file(path: Path) -> bool:
+    """As opposed to a file of requests, which may be YAML too."""
+    return path.suffix.lower() in (".yaml", ".yml") and bool(
+        re.search("^cases *:", read_text(path), re.MULTILINE)
+    )
 
 
 def _files(path: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """The `route-parity` command. Each subcommand imports what it needs when it runs, so that the rest stay quick."""
 
+import gc
 import os
 import signal
 import sqlite3
@@ -49,6 +50,8 @@ def main() -> NoReturn:
         signal.signal(number, interrupt)
     # Threads that wait on engines need the interpreter only briefly, and an engine idles until they get it.
     sys.setswitchinterval(0.001)
+    # Loading tokenizers and decoding cells make many objects and little garbage.
+    gc.set_threshold(100_000)
     status = 2
     try:
         with cli.make_context("route-parity", sys.argv[1:]) as context:

@@ -71,8 +71,9 @@ class Draft:
     """Departures from transformers' Jinja environment; see `families.dialect`."""
     finish: list[Callable[[str], str]] = field(default_factory=list)
     """What is done to the rendered text, in order."""
-    encoded_apart: str = ""
-    """An end of the prompt that is tokenized by itself."""
+    prefill: str = ""
+    """Text that is pasted after what the template renders."""
+    prefill_encoded_apart: bool = False
     bos: str | None = None
 
     @classmethod

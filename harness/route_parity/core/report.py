@@ -85,6 +85,13 @@ class Changes(Struct, frozen=True):
     """Only the earlier run has them."""
 
 
+def status_of(verdict: Verdict, evidence: str) -> int:
+    """The exit status that one cell with this verdict earns."""
+    if verdict is Verdict.SAME_COUNT:
+        return 0 if evidence == "count" else 2
+    return {Verdict.UNMEASURED: 2, Verdict.DRIFT: 1}.get(verdict, 0)
+
+
 @dataclass(frozen=True)
 class Report:
     run: RunInfo
@@ -105,10 +112,7 @@ class Report:
         return Counter(cell.verdict for cell in self.cells)
 
     def status_of(self, verdict: Verdict) -> int:
-        """The exit status that one cell with this verdict earns."""
-        if verdict is Verdict.SAME_COUNT:
-            return 0 if self.run.evidence == "count" else 2
-        return {Verdict.UNMEASURED: 2, Verdict.DRIFT: 1}.get(verdict, 0)
+        return status_of(verdict, self.run.evidence)
 
     @property
     def compared_nothing(self) -> bool:

@@ -20,6 +20,7 @@ from route_parity.core.secrets import HIDDEN, public_url
 
 _BUSY = (429, 503)
 _LONGEST_WAIT = 120
+_sleep = time.sleep
 
 
 class NoReplyError(EngineError):
@@ -117,6 +118,7 @@ class Endpoint:
             retry=tenacity.retry_if_result(lambda reply: reply.status in _BUSY)
             | tenacity.retry_if_exception_type((httpx.NetworkError, httpx.RemoteProtocolError)),
             wait=_pause,
+            sleep=_sleep,
             stop=lambda state: state.attempt_number > retries or _pause(state) > _LONGEST_WAIT or not alive(),
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )

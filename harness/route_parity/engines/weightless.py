@@ -5,7 +5,7 @@ import signal
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -26,10 +26,12 @@ _START_SECONDS = 300
 class Weightless(Engine):
     """Keeps one process per release that has imported SGLang, and forks it for each family."""
 
-    def __init__(self, progress: Progress, *, timeout: float = 60, as_sent: bool = False) -> None:
+    def __init__(
+        self, progress: Progress, *, timeout: float = 60, as_sent: bool = False, env: Mapping[str, str] = {}
+    ) -> None:
         self._progress = progress
         self._timeout = timeout
-        self._env = frontend.WEIGHTLESS_ENV | ({"ROUTE_PARITY_AS_SENT": "1"} if as_sent else {})
+        self._env = {**frontend.WEIGHTLESS_ENV, **env} | ({"ROUTE_PARITY_AS_SENT": "1"} if as_sent else {})
         self._parents: dict[str, Process | EngineError] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._environments: dict[str, dict[str, str]] = {}
@@ -67,7 +69,7 @@ class Weightless(Engine):
             identity = {"family": family.name, "folder": str(family.folder), "stand_in": family.stand_in}
             flags = [*family.launch_flags(directory), "--port", str(port)]
             order = {"flags": flags, "identity": identity | {"clock": CLOCK}, "directory": str(directory)}
-            pid = parent.ask(order | {"log": log.name})
+            pid = parent.ask(order | {"log": log.name, "multimodal": family.multimodal})
             try:
                 await_ready(
                     name, lambda: listening(port), lambda: _alive(pid), lambda: tail(log), _START_SECONDS

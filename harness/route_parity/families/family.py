@@ -26,6 +26,10 @@ class Family:
     oldest_release: str | None = None
     trust_remote_code: bool = False
 
+    @property
+    def multimodal(self) -> bool:
+        return "vision_config" in json.loads((self.folder / "config.json").read_bytes())
+
     def unsupported_on(self, release: str) -> str | None:
         if self.oldest_release and Version(release) < Version(self.oldest_release):
             return f"{self.name} needs SGLang {self.oldest_release} or later"

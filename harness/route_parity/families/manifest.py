@@ -32,7 +32,7 @@ class Tokens(Struct, frozen=True):
     adds_bos: bool = False
     special: tuple[str, ...] = ()
     named: dict[str, str] = {}
-    tokenizer_class: str | None = None
+    tokenizer_class: str = "GPT2Tokenizer"
 
 
 class Architecture(Struct, frozen=True):

@@ -83,7 +83,7 @@ def stand_in_folder(name: str, manifest: Manifest, progress: Progress) -> Path:
         else:
             config = sizes | config
         tokenizer_config = {
-            "tokenizer_class": tokens.tokenizer_class or "PreTrainedTokenizerFast",
+            "tokenizer_class": tokens.tokenizer_class,
             "bos_token": tokens.bos,
             "eos_token": tokens.eos,
             "pad_token": "<|endoftext|>",

@@ -100,7 +100,7 @@ class Template:
 
     def render(self, draft: Draft) -> str:
         try:
-            prompt = self._run_template(draft)
+            prompt = self._run_template(draft) + draft.prefill
             # Half a surrogate pair renders, but no tokenizer takes it.
             prompt.encode()
         except Exception as error:  # A template is a program, and may raise anything.

@@ -57,7 +57,8 @@ class HttpRoute(Route):
 
     def open(self) -> Reading:
         first: Reading | None = None
-        for self._ask in self.asks:
+        for ask in self.asks:
+            self._ask = ask
             plain = self._plain()
             if plain.ids is not None:
                 return plain

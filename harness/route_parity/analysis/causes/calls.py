@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from route_parity.analysis.causes.registry import IN_THE_ROUTE, Paths, cause, drop, reorder, sort_keys
+from route_parity.analysis.causes.registry import (
+    IN_THE_ROUTE,
+    INT64,
+    Paths,
+    as_floats,
+    cause,
+    drop,
+    reorder,
+    sort_keys,
+)
 from route_parity.core.draft import Draft, Item, path, sent
 from route_parity.core.wire import Body
 
@@ -26,15 +35,12 @@ def _replace(at: str, function: Body, arguments: Any) -> Paths:
     "big-integer-as-float",
     "An integer beyond 64 bits in a call's arguments becomes a float, and loses digits.",
     "Send such numbers as strings.",
-    forms=[(-(2**63), 2**64), (-(2**53), 2**53 + 1)],
+    forms=[INT64, range(-(2**53), 2**53 + 1)],
 )
-def _(draft: Draft, exact: tuple[int, int]) -> Paths:
-    def parse(digits: str) -> int | float:
-        return int(digits) if exact[0] <= int(digits) < exact[1] else float(digits)
-
+def _(draft: Draft, exact: range) -> Paths:
     for at, function, text in _arguments(draft):
         if isinstance(text, str) and not isinstance(function["arguments"], str):
-            yield from _replace(at, function, json.loads(text, parse_int=parse))
+            yield from _replace(at, function, as_floats(text, exact))
 
 
 @cause(

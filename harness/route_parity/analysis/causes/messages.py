@@ -8,6 +8,7 @@ from route_parity.core.draft import Draft, Item, objects, path, sent
 
 _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content", "tools")
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking", "thinking_blocks")
+_THINKING_PARTS = ("thinking", "reasoning")
 _SEPARATORS = (" ", "\n", "\n\n")
 _ONE_STRING = "Send content as one string."
 
@@ -25,7 +26,8 @@ def _with_parts(draft: Draft, *, tool: bool) -> Iterator[tuple[Item, list[str]]]
             isinstance(parts := sent(message).get("content"), list)
             and (message.get("role") == "tool") == tool
         ):
-            yield message, [part["text"] for part in objects(parts) if isinstance(part.get("text"), str)]
+            said = (part.get("text") for part in objects(parts) if part.get("type") not in _THINKING_PARTS)
+            yield message, [text for text in said if isinstance(text, str)]
 
 
 def _set_content(message: Item, content: Any) -> Paths:
@@ -76,8 +78,23 @@ def _(draft: Draft, names: tuple[str, str]) -> Paths:
             and message.get(names[0]) is not None
             and message.get(names[1]) is None
         ):
-            message[names[1]] = message.pop(names[0])
+            message[names[1]] = message[names[0]]
             yield f"{path(message)}.{names[0]}"
+
+
+@cause(
+    "thinking-parts-as-reasoning",
+    "An assistant message's thinking parts reach the template as `reasoning_content`.",
+    "Replay reasoning as `reasoning_content`.",
+)
+def _(draft: Draft) -> Paths:
+    for message in draft.messages:
+        parts = [part for part in objects(message["content"]) if part.get("type") in _THINKING_PARTS]
+        if parts and message.get("role") == "assistant" and message.get("reasoning_content") is None:
+            message["reasoning_content"] = "".join(
+                part.get("thinking") or part.get("text") or "" for part in parts
+            )
+            yield f"{path(message)}.content"
 
 
 @cause(
@@ -271,7 +288,7 @@ def _(draft: Draft) -> Paths:
     if (last := _last_assistant_text(draft)) and draft.body.get("continue_final_message"):
         draft.messages.pop()
         draft.continue_final_message, draft.add_generation_prompt = False, True
-        draft.finish.append(lambda prompt: prompt + last["content"])
+        draft.prefill = last["content"]
         yield path(last)
 
 
@@ -281,7 +298,6 @@ def _(draft: Draft) -> Paths:
     "Start the text to continue with a word, not with white space.",
 )
 def _(draft: Draft) -> Paths:
-    last = objects(draft.body["messages"])[-1:]
-    if draft.body.get("continue_final_message") and last and isinstance(last[0].get("content"), str):
-        draft.encoded_apart = last[0]["content"]
+    if draft.prefill:
+        draft.prefill_encoded_apart = True
         yield f"$.messages[{len(draft.body['messages']) - 1}].content"

@@ -1,5 +1,6 @@
 """The list of causes, and the helpers that they share."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., Paths])
 
 AS_SENT = "The as-sent hook cures it: try `--fix as-sent`, then deploy it as docs/as-sent.md shows."
 IN_THE_ROUTE = "No request avoids it: report it to whoever makes that route."
+INT64 = range(-(2**63), 2**64)
 USAGE_MISCOUNTED = "usage-miscounted"
 
 CATALOG: dict[str, CauseInfo] = {
@@ -81,6 +83,11 @@ def mappings(value: Any, at: str) -> Iterator[tuple[str, Body]]:
     elif isinstance(value, list):
         for index, child in enumerate(value):
             yield from mappings(child, f"{at}[{index}]")
+
+
+def as_floats(text: str, exact: range) -> Any:
+    """JSON as read by a parser that keeps only these integers."""
+    return json.loads(text, parse_int=lambda digits: int(digits) if int(digits) in exact else float(digits))
 
 
 def sort_keys(value: Any, at: str) -> Paths:

@@ -1,5 +1,6 @@
 """Causes in the tool list."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 from route_parity.analysis.causes.registry import (
     AS_SENT,
     IN_THE_ROUTE,
+    INT64,
     Paths,
+    as_floats,
     cause,
     drop,
     mappings,
@@ -218,6 +221,19 @@ def _(draft: Draft) -> Paths:
             schema["type"] = list(dict.fromkeys(map(_standard_type, kind)))
         if schema.get("type") != kind:
             yield f"{at}.type"
+
+
+@cause(
+    "schema-integer-as-float",
+    "An integer beyond 64 bits in a tool's schema becomes a float, and loses digits.",
+    "Keep bounds and defaults within 64 bits.",
+)
+def _(draft: Draft) -> Paths:
+    for at, function in draft.functions():
+        written = json.dumps(function.get("parameters"))
+        if re.search(r"\d{19}", written) and json.dumps(rounded := as_floats(written, INT64)) != written:
+            function["parameters"] = rounded
+            yield f"{at}.parameters"
 
 
 @cause(

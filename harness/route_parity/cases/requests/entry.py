@@ -18,7 +18,7 @@ WHOLE_TEXT = 4 * limits.REQUEST_BYTES
 TOO_LONG = f"more than {WHOLE_TEXT >> 20} MiB in one piece; save many requests as JSON Lines, one to a line"
 TOO_LARGE = f"the request is larger than {limits.REQUEST_BYTES >> 20} MiB"
 TOO_DEEP = f"the request is nested more than {limits.NESTING} levels deep"
-CASE_FILE = "this is a case file, not a request; give it to --cases"
+CASE_FILE = "this is a case file, not a request; give it to --case-path"
 SGLANG_LOG = (
     "this is SGLang's own request log, which has already lost the client's key order and gained defaults; "
     "capture the request where the client sends it"

@@ -1,6 +1,7 @@
-"""`python -m weightless FLAGS` serves one model. With no flags it imports once and forks a server per order."""
+"""`python -m weightless FLAGS` serves one model. With no flags, it forks a server for each order."""
 
 import gc
+import importlib
 import os
 import sys
 
@@ -15,6 +16,8 @@ stubs.install()
 
 from . import forks, server  # noqa: E402
 
+if os.environ.get("ROUTE_PARITY_AS_SENT"):
+    importlib.import_module("as_sent").install()
 if sys.argv[1:]:
     gc.enable()
     server.serve(sys.argv[1:], {})

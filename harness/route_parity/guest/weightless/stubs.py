@@ -6,7 +6,6 @@ import importlib.metadata
 import inspect
 import sys
 from collections.abc import Iterator
-from contextvars import ContextVar
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -38,13 +37,12 @@ _VALUES: dict[str, Any] = {
 # SGLang takes the presence of one of these to mean that accelerator.
 _ABSENT = {f"torch.{device}" for device in ("npu", "hpu", "musa", "mlu", "supa")}
 
-calls: ContextVar[list[str] | None] = ContextVar("stub calls", default=None)
-"""While a request is served, the stubs that were called for it."""
+watchers: dict[object, list[str]] = {}
+"""For each request in flight, the stubs called meanwhile: SGLang's thread pools hide whose call it was."""
 
 
 def _record(name: str) -> None:
-    called = calls.get()
-    if called is None:
+    if not watchers:
         return
     frame = inspect.currentframe()
     while frame:
@@ -52,7 +50,8 @@ def _record(name: str) -> None:
         if frame.f_code.co_name == "_find_and_load":
             return
         frame = frame.f_back
-    called.append(name)
+    for called in list(watchers.values()):
+        called.append(name)
 
 
 def _stub_name(value: object) -> str | None:

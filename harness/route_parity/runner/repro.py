@@ -1,0 +1,118 @@
+"""Finding one drift again, and shrinking it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from route_parity.analysis.shrink import Shrinker
+from route_parity.cases.catalog import is_case_file, load_cases
+from route_parity.core.cell import Cell
+from route_parity.core.errors import ParityError
+from route_parity.core.progress import Progress
+from route_parity.core.report import Report, RunInfo, Scope
+from route_parity.core.wire import Body
+from route_parity.files.shelf import Shelf
+from route_parity.runner import plan
+from route_parity.runner.caseload import Caseload
+from route_parity.runner.channel import Channel
+from route_parity.runner.rig import Rig, open_rig
+from route_parity.runner.run import run_info
+from route_parity.runner.schedule import Schedule
+from route_parity.runner.session import Session
+from route_parity.runner.settings import Settings
+
+Replay = tuple[str, Body] | None
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    cell: Cell
+    kept_values: list[Any]
+    replays: tuple[list[Replay], list[Replay]]
+    """For each route, what to post for each earlier request and then for the request."""
+    one_server: bool
+
+
+def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
+    """`target` is a file of requests, a case file, or the id of a case or a cell."""
+    if os.path.exists(target) and not Path(target).is_dir():  # noqa: PTH110 - an id may be too long for a path
+        if is_case_file(Path(target)):
+            return replace(settings, requests=(), case_paths=(target,), cases=()), Caseload(
+                load_cases([Path(target)])
+            )
+        settings = replace(settings, requests=(target,), cases=())
+    elif (
+        Path(target).suffix in (".json", ".jsonl", ".yaml", ".yml", ".txt", ".sh", ".py")
+        and not settings.requests
+    ):
+        raise ParityError(f"{target}: no such file")
+    else:
+        settings = replace(settings, cases=(target,))
+    return settings, Caseload.of(settings)
+
+
+def shrink(rig: Rig, cell: Cell) -> Shrunk | None:
+    route = rig.column.session.names.index(cell.routes[1], 1)
+    shrinker = Shrinker(cell, lambda case: rig.check(case)[route - 1])
+    small = shrinker.shrink()
+    if small is None or small.evidence is None:
+        return None
+    first, second = rig.channels[0], rig.channels[route]
+    assert isinstance(first, Channel) and isinstance(second, Channel)
+    requests = [*small.evidence.after, small.evidence.request]
+    old, new = (
+        [channel.route.replay(each) for each in requests[-1 if channel.route.is_template else 0 :]]
+        for channel in (first, second)
+    )
+    return Shrunk(
+        small, shrinker.kept_values, (old, new), first.route.site.server is second.route.site.server
+    )
+
+
+@dataclass(frozen=True)
+class Found:
+    report: Report
+    cell: Cell | None
+    """The drifting cell that is shown: the first of those with the most causes."""
+    rig: Rig | None
+    """Open, for shrinking that cell."""
+
+
+@contextmanager
+def reproduce(settings: Settings, load: Caseload, progress: Progress) -> Iterator[Found]:
+    chosen = plan.selectors(settings, load)
+    with Session(plan.narrowed(replace(settings, shard=None), chosen), progress) as session:
+        jobs, cells = plan.jobs(session, chosen), Shelf(Cell)
+
+        def found(cell: Cell | None, rig: Rig | None) -> Found:
+            info: RunInfo = run_info(session, datetime.now(UTC), Scope())
+            return Found(Report(info, cells, errors=tuple(load.errors)), cell, rig)
+
+        if sum(job.size for job in jobs) == 1:
+            with open_rig(jobs[0].column) as rig:
+                only = rig.check(next(load.at(jobs[0].positions)))[jobs[0].routes[0] - 1]
+                cells.put(0, only)
+                yield found(only if only.drifts else None, rig)
+            return
+        progress.expect(sum(job.size for job in jobs))
+
+        def emit(position: int, cell: Cell) -> None:
+            cells.put(position, cell)
+            progress.advance(1)
+
+        Schedule(session, jobs, load, emit).run()
+        worst = max((cell for cell in cells if cell.drifts), key=lambda cell: len(cell.causes), default=None)
+        if worst is None:
+            yield found(None, None)
+            return
+        column = next(
+            job.column for job in jobs if worst.id in (job.column.cell_id(worst.case, r) for r in job.routes)
+        )
+        with open_rig(column) as rig:
+            yield found(worst, rig)

@@ -1,0 +1,182 @@
+"""The gate from end to end, through the command."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from route_parity.cli.options import OPTIONS
+from route_parity.runner.invocation import flag_of
+from route_parity.runner.settings import Settings, load_config, overridden
+from support import ROOT, ask, cli, saved
+
+CONFIG = (
+    "families: [qwen3, llama-3.1]\nreleases: 0.5.23\ncases: [basic/plain, tools/one, 'key-order/cache/*']\n"
+)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A folder with a config file, after one run."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "route-parity.yaml").write_text(CONFIG)
+    result = cli("run", "--out", "first", cwd=folder)
+    assert result.returncode == 1, result.stderr
+    (folder / "output.txt").write_text(result.stdout)
+    return folder
+
+
+def test_a_run_writes_the_reports_of_the_contract(project):
+    assert {path.name for path in (project / "first").iterdir()} == {
+        "report.json",
+        "junit.xml",
+        "summary.md",
+        "report.html",
+    }
+    report = saved(project / "first")
+    assert report["format"] == 1 and report["run"]["environments"]["0.5.23"]["transformers"] == "5.19.0"
+    assert len(report["run"]["families"]["qwen3"]["template_sha256"]) == 64
+    plain, tool = (
+        next(c for c in report["cells"] if c["id"] == f"qwen3/0.5.23/{case}")
+        for case in ("basic/plain", "tools/one")
+    )
+    assert (plain["verdict"], plain["causes"], plain["signature"], plain["routes"]) == (
+        "match",
+        [],
+        None,
+        ["queued", "chat"],
+    )
+    assert (tool["causes"], tool["prompt_tokens"][1] - tool["prompt_tokens"][0]) == (
+        ["defer-loading-added"],
+        8,
+    )
+    assert "\x1b" not in (project / "output.txt").read_text()
+
+
+def test_merged_shards_equal_the_whole_run_and_a_missing_one_is_an_error(project):
+    for index in (1, 2):
+        assert cli("run", "--shard", f"{index}/2", "--out", f"shard{index}", cwd=project).returncode == 1
+    assert cli("report", "shard2", "shard1/report.json", "--out", "merged", cwd=project).returncode == 1
+    whole, merged = saved(project / "first"), saved(project / "merged")
+    merged["run"]["started"] = whole["run"]["started"]
+    assert merged == whole
+    missing = cli("report", "shard1", "--out", "merged", cwd=project)
+    assert (missing.returncode, "missing shard 2/2" in missing.stderr) == (2, True)
+    assert not (project / "merged/report.json").exists()
+
+
+def test_accepted_drift_passes_until_it_is_gone(project):
+    assert (
+        cli(
+            "accept", "first/report.json", "--known", "known.yaml", "--reason", "upstream", cwd=project
+        ).returncode
+        == 0
+    )
+    assert cli("report", "first", "--known", "known.yaml", "--out", "known", cwd=project).returncode == 0
+    fixed = cli(
+        "run",
+        "--known",
+        "known.yaml",
+        "--fix",
+        "as-sent",
+        "--previous",
+        "first",
+        "--out",
+        "fixed",
+        cwd=project,
+    )
+    report = saved(project / "fixed")
+    assert (fixed.returncode, list(report["counts"])) == (1, ["match"])
+    assert "is gone" in fixed.stdout and "qwen3/0.5.23/tools/one" in report["changes"]["fixed"]
+
+
+def test_a_finding_from_standard_input_has_a_repro_line_that_works(live, tmp_path):
+    body = ask("It's $(secret)", tools=[{"type": "function", "function": {"name": "f"}}])
+    log = f"{json.dumps(ask())}\n{{broken\n{json.dumps(body)}\n"
+    result = cli("run", "--url", live, "--requests", "-", "--out", "my reports", cwd=tmp_path, stdin=log)
+    report = saved(tmp_path / "my reports")
+    assert (result.returncode, [cell["case"] for cell in report["cells"]]) == (2, ["stdin/1", "stdin/3"])
+    line = report["cells"][1]["repro"]
+    assert line in result.stdout and "stdin:2" in report["errors"][0]
+    again = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "description-default-added" in again.stdout and "For a bug report" in again.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--family qwen38", "did you mean 'qwen3.8'"),
+        ("--release 0.4.0", "too old"),
+        ("--release newest", "not an SGLang release"),
+        ("--case tools/onee", "did you mean 'tools/one'"),
+        ("--routes queued,caht", "did you mean 'chat'"),
+        ("--routes chat", "two routes"),
+        ("--shard 3/2", "I/N"),
+        ("--url localhost:30000", "not a server's URL"),
+        ("--requests absent.json", "absent.json"),
+        ("--known absent.yaml", "absent.yaml"),
+        ("--generate 4", "needs a model"),
+        ("--concurrency 0", "concurrency"),
+    ],
+)
+def test_bad_usage_exits_2_and_the_last_report_no_longer_looks_current(tmp_path, flags, message):
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/junit.xml").write_text("green")
+    result = cli("run", *shlex.split(flags), cwd=tmp_path)
+    assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+    assert [path.name for path in (tmp_path / "reports").iterdir()] == ["junit.xml.previous"]
+
+
+def test_a_misspelt_config_key_names_the_nearest(tmp_path):
+    (tmp_path / "route-parity.yaml").write_text("families: qwen3\nrelases: [1.0.1]\n")
+    assert (
+        "route-parity.yaml:2: unknown key 'relases'; did you mean 'releases'?"
+        in cli("run", cwd=tmp_path).stderr
+    )
+
+
+def test_flags_win_and_paths_are_relative_to_the_config_file(tmp_path):
+    (tmp_path / "c.yaml").write_text(
+        "models: [org/name]\nreleases: [1.10]\nknown: k.yaml\ntemplate-kwargs: {a: 1, b: false}"
+    )
+    settings = overridden(
+        load_config(tmp_path / "c.yaml"), {"families": "qwen3", "template_kwargs": {"a": 2}}
+    )
+    assert (settings.families, settings.models, settings.releases) == (("qwen3",), (), ("1.10",))
+    assert (settings.known, settings.template_kwargs) == (str(tmp_path / "k.yaml"), {"a": 2, "b": False})
+
+
+def test_every_setting_has_one_flag_and_a_line_in_the_manual():
+    manual = (ROOT / "docs/reference.md").read_text()
+    assert list(OPTIONS) == list(Settings.__struct_fields__)
+    for name, (flag, _) in OPTIONS.items():
+        assert flag.partition("/")[0] == flag_of(name)
+        assert f"`{flag_of(name)}" in manual and f"`{name.replace('_', '-')}`" in manual
+
+
+def test_own_cases_and_families_join_the_built_in_ones(tmp_path):
+    (tmp_path / "families").mkdir()
+    (tmp_path / "families/mine.jinja").write_text(
+        "{% for m in messages %}{{ tone }} {{ m.role }}: {{ m.content }}\n{% endfor %}"
+    )
+    (tmp_path / "families/mine.yaml").write_text(
+        "model: me/mine\ntemplate: {file: mine.jinja}\ntemplate_kwargs: {tone: Calm}"
+    )
+    (tmp_path / "ours.yaml").write_text(
+        "cases:\n  hi:\n    request: {messages: [{role: developer, content: Hi}]}"
+    )
+    flags = ["--family-path", "families", "--case-path", "ours.yaml"]
+    assert {"mine", "ours/hi", "basic/plain", "qwen3.8", "1.0.1"} <= set(
+        cli("list", *flags, cwd=tmp_path).stdout.split()
+    )
+    assert cli("run", *flags, "--case", "mine/0.5.10.post1/ours/hi", cwd=tmp_path).returncode == 1
+    (cell,) = saved(tmp_path / "reports")["cells"]
+    assert (cell["causes"], cell["evidence"]["prompt"]) == (["developer-not-folded"], "Calm system: Hi\n")
+
+
+def test_a_report_of_the_first_format_opens_whole(tmp_path):
+    shutil.copy(ROOT / "tests/stored/report-format-1.json", tmp_path / "old.json")
+    assert cli("report", "old.json", cwd=tmp_path).returncode == 1
+    assert saved(tmp_path / "reports") == json.loads((tmp_path / "old.json").read_text())
