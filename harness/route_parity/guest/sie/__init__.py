@@ -1,0 +1,1 @@
+"""The real `sie-server` with no GPU. Run with `guest/` on the path: `python -m sie`."""
