@@ -1,48 +1,63 @@
-"""Pin every package of the default releases' environments: `make locks`."""
+"""Pin every package of the default releases' environments: `make locks`.
 
+With `cpu`, only the pins of `--engine cpu` are written, on top of the front end's as they are.
+"""
+
+import sys
 import tempfile
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from route_parity.engines import frontend
 from route_parity.engines.packages import PYTHON, Environment, uv
 from route_parity.engines.releases import DEFAULT_RELEASES
+from route_parity.engines.whole import cpu
+
+HEADER = "# Written by `make locks`."
+COMPILE = "pip compile --python-version 3.11 --no-header --no-annotate --upgrade"
 
 
-def lock(release: str, folder: Path) -> str:
-    env = Environment(folder / "env", f"SGLang {release}")
-    uv("venv", "--no-project", "--python", PYTHON, env.path, failure="no environment")
-    env.install("--no-deps", f"sglang=={release}")
+def resolve(folder: Path, requirements: list[str], *flags: str | Path) -> list[str]:
+    wanted, pins = folder / "wanted.txt", folder / "pins.txt"
+    wanted.write_text("\n".join(requirements))
+    uv(*COMPILE.split(), *flags, wanted, "-o", pins, failure="no solution")
+    return pins.read_text().splitlines()
 
-    def resolve(requirements: list[str], *flags: str) -> str:
-        (folder / "wanted.txt").write_text("\n".join(requirements))
-        command = [
-            "pip",
-            "compile",
-            "--universal",
-            "--python-version",
-            "3.11",
-            "--no-header",
-            "--no-annotate",
-        ]
-        uv(
-            *command,
-            *flags,
-            folder / "wanted.txt",
-            "--upgrade",
-            "-o",
-            folder / "pins.txt",
-            failure="no solution",
-        )
-        return (folder / "pins.txt").read_text()
 
+def write(lock: Path, pins: list[str]) -> None:
+    lock.write_text("\n".join([f"{HEADER} Installed with --no-deps.", *pins, ""]))
+
+
+def lock_front_end(release: str, env: Environment, folder: Path) -> None:
     alone, whole = frontend.requirements(env)
-    return resolve([f"sglang=={release}", *alone], "--no-deps") + resolve(whole)
+    pins = resolve(folder, [f"sglang=={release}", *alone], "--universal", "--no-deps")
+    write(frontend.lock_file(release), pins + resolve(folder, whole, "--universal"))
+
+
+def lock_cpu(release: str, env: Environment, folder: Path) -> None:
+    """Only what the front end's lock lacks. It is always installed on Linux, on one version of Python."""
+    alone, whole = cpu.requirements(env)
+    front = frontend.lock_file(release)
+    lines = (Requirement(line) for line in front.read_text().splitlines() if not line.startswith("#"))
+    there = {each.name for each in lines if not each.marker or each.marker.evaluate()}
+    pins = resolve(folder, alone, "--no-deps") + resolve(folder, whole, "--python-platform=linux", "-c", front)
+    write(cpu.lock_file(release), [pin for pin in pins if pin.partition("==")[0] not in there])
+
+
+def main(only_cpu: bool) -> None:
+    for release in DEFAULT_RELEASES:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            env = Environment(folder / "env", f"SGLang {release}")
+            uv("venv", "--no-project", "--python", PYTHON, env.path, failure="no environment")
+            env.install("--no-deps", f"sglang=={release}")
+            if not only_cpu:
+                lock_front_end(release, env, folder)
+            lock_cpu(release, env, folder)
+    cpu.conda_forge("-", cpu.TORCH_LOCK)
+    cpu.TORCH_LOCK.write_text(f"{HEADER} Packages of conda-forge.\n{cpu.TORCH_LOCK.read_text()}")
 
 
 if __name__ == "__main__":
-    for version in DEFAULT_RELEASES:
-        with tempfile.TemporaryDirectory() as scratch:
-            pins = lock(version, Path(scratch))
-        frontend.lock_file(version).write_text(
-            f"# Written by `make locks`. Installed with --no-deps.\n{pins}"
-        )
+    main(only_cpu=sys.argv[1:] == ["cpu"])

@@ -18,9 +18,7 @@ async def main(prefix: str, pins: str, *specs: str) -> None:
     held = [line for line in lines if not line.startswith("#")]
     records = await solve(["conda-forge"], specs, constraints=held, virtual_packages=VirtualPackage.detect())
     if prefix == "-":
-        Path(pins).write_text(
-            "".join(sorted(f"{each.name.normalized}=={each.version}\n" for each in records))
-        )
+        Path(pins).write_text("".join(sorted(f"{each.name.normalized}=={each.version}\n" for each in records)))
     else:
         await install(records, prefix, show_progress=False)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from route_parity.core import reading
+from route_parity.core import reading, wire
 from route_parity.core.draft import has_media
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.wire import Body
@@ -54,7 +54,10 @@ class Queued(HttpRoute):
 
     def body(self, request: str) -> Body | Reading:
         prompt = worker_prompt(self.site.template, request)
-        return prompt if isinstance(prompt, Reading) else self._input(prompt)
+        if isinstance(prompt, Reading):
+            return prompt
+        reason = self.server.cannot_serve(wire.loads(request))
+        return reading.unsupported(reason) if reason else self._input(prompt)
 
     def _input(self, prompt: str | list[str]) -> Body:
         if not self._adds_special_tokens:
@@ -66,9 +69,7 @@ class Queued(HttpRoute):
             return {"input_ids": ids, **_ONE_TOKEN}
         if reply.status == 404 and isinstance(prompt, str):
             return self._as_text(prompt)
-        raise NoReplyError(
-            f"{self.server.endpoint.name}/v1/tokenize gave {self.server.endpoint.complaint(reply)}"
-        )
+        raise NoReplyError(f"{self.server.endpoint.name}/v1/tokenize gave {self.server.endpoint.complaint(reply)}")
 
     def _as_text(self, prompt: str) -> Body:
         added = self.site.template.tokenizer.bos if self._adds_special_tokens else None

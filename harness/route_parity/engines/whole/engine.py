@@ -1,0 +1,164 @@
+"""Starts one whole server for a family and a release, waits for it, and ends it."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.progress import Progress
+from route_parity.engines import frontend
+from route_parity.engines.endpoint import Endpoint, NoReplyError
+from route_parity.engines.packages import Environment
+from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, reserved_port
+from route_parity.engines.server import Engine, Server, describe
+from route_parity.engines.whole import cpu, cuda, tiny
+from route_parity.engines.whole.launch import Launch, Weights
+from route_parity.engines.whole.limits import limits
+from route_parity.engines.whole.tap import TappedEndpoint
+from route_parity.families import hub
+from route_parity.families.family import Family, model_name
+from route_parity.routes.kinds import parse_routes
+from route_parity.runner.settings import Settings
+
+_NOTICE_SECONDS = 30
+# A dying server prints so much of these that they would push the cause out of its log's tail.
+_NOISE = re.compile(r"^(\s*\^*|\s+\[--.*|nanobind: .*| - leaked .*| - \.\.\. skipped .*|See https://nanobind.*)$")
+_LABELS = {
+    "tiny": "Families ran a tiny random model under their architecture's name, behind SGLang's real scheduler.",
+    "dummy": "Models ran with random weights.",
+}
+
+
+def _check(settings: Settings) -> None:
+    if settings.engine == "cuda":
+        cuda.check_gpus(settings.gpus, settings.tp)
+    elif settings.gpus or settings.tp:
+        raise ParityError("--gpus and --tp need --engine cuda")
+    only_models = settings.models and not settings.families
+    if settings.generate and (settings.weights or ("real" if only_models else "dummy")) == "dummy":
+        raise ParityError("--generate needs a model's real weights: give --model, or --weights real")
+    if settings.fix and any(spec.kind == "rust" and not spec.url for spec in parse_routes(settings.routes)):
+        raise ParityError("--fix as-sent changes the Python front end, which the rust route does not use")
+
+
+class Whole(Engine):
+    one_at_a_time = True
+    has_rust_front_end = True
+
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        _check(settings)
+        self._settings, self._progress = settings, progress
+        self._installed: dict[str, Environment | EngineError] = {}
+        self._running: set[Process] = set()
+        self._closed = False
+
+    def environments(self) -> dict[str, dict[str, str]]:
+        return {
+            release: env.versions([*frontend.PROMPT_PACKAGES, "torch"])
+            for release, env in self._installed.items()
+            if isinstance(env, Environment)
+        }
+
+    def close(self) -> None:
+        self._closed = True
+        for server in list(self._running):
+            server.stop()
+
+    def _environment(self, release: str) -> Environment:
+        """An install that failed is not tried again for each family."""
+        if release not in self._installed:
+            install = cpu.cpu_environment if self._settings.engine == "cpu" else cuda.cuda_environment
+            try:
+                self._installed[release] = install(release, self._progress)
+            except EngineError as error:
+                self._installed[release] = error
+        env = self._installed[release]
+        if isinstance(env, EngineError):
+            raise env
+        return env
+
+    def _weights(self, family: Family) -> Weights:
+        if family.name in map(model_name, self._settings.models):
+            return self._settings.weights or "real"
+        return "real" if self._settings.weights == "real" else "tiny"
+
+    def _with_weights(self, family: Family) -> Family:
+        if Path(family.model).is_absolute():
+            return family
+        # The folder of a download is named for its commit.
+        pinned = f"{family.model}@{family.folder.name}"
+        return replace(family, folder=hub.download(pinned, self._progress, weights=True))
+
+    @contextmanager
+    def serve(self, family: Family, release: str, *, rust: bool = False) -> Iterator[Server]:
+        name = f"SGLang {release}{' with the Rust front end' * rust} for {family.name}"
+        env, weights = self._environment(release), self._weights(family)
+        loaded = self._with_weights(family) if weights == "real" else family
+        with ExitStack() as stack:
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="route-parity-")))
+            loaded = tiny.tiny_family(family, scratch / "tiny") if weights == "tiny" else loaded
+            launch = Launch(self._settings, loaded, release, weights, rust, scratch)
+            port = stack.enter_context(reserved_port())
+            notes = stack.enter_context(launch.prompts.open("a+b", buffering=0))
+            command, variables = launch.command(env.python, port), launch.variables(env.python)
+            process = stack.enter_context(Process(command, variables, scratch=scratch))
+            self._running.add(process)
+            stack.callback(self._running.discard, process)
+            if self._closed:
+                raise EngineError("the run has ended")
+            url = f"http://{LOOPBACK}:{port}"
+            self._await(name, process, port, url)
+            _unlink_shared_memory()
+            endpoint = TappedEndpoint(url, notes, timeout=self._settings.timeout, alive=process.alive)
+            server = describe(stack.enter_context(closing(endpoint)))
+            server.release, server.logged_ids = release, endpoint.prompt_ids
+            server.cannot_serve = limits(launch, endpoint)
+            server.trouble = lambda: (
+                None if process.alive() else f"{name} died. The end of its log:\n{_log_tail(process)}"
+            )
+            self.labels = tuple(sorted({*self.labels, *filter(None, [_LABELS.get(weights)])}))
+            yield server
+
+    def _await(self, name: str, process: Process, port: int, url: str) -> None:
+        """Ready means that it has generated: the first request may compile kernels for minutes."""
+        seconds, started, notices = self._settings.start_timeout, time.monotonic(), 0
+        first = {"input_ids": [1, 2, 3], "sampling_params": {"max_new_tokens": 2, "temperature": 0}}
+
+        def ready() -> bool:
+            nonlocal notices
+            waited = time.monotonic() - started
+            if waited > _NOTICE_SECONDS * (notices + 1):
+                notices = int(waited // _NOTICE_SECONDS)
+                doing = _log_tail(process).rpartition("\n")[2][:120]
+                self._progress.notice(f"{name} is still starting after {waited:.0f} s: {doing}")
+            if not listening(port):
+                return False
+            endpoint = Endpoint(url, timeout=max(seconds - waited, 1), retries=0)
+            with closing(endpoint), suppress(NoReplyError):
+                return endpoint.post("/generate", first).status == 200
+            return False
+
+        with self._progress.step(f"Starting {name}"):
+            await_ready(name, ready, process.alive, lambda: _log_tail(process), seconds)
+
+
+def _log_tail(process: Process) -> str:
+    lines = [line[:500] for line in process.output().splitlines() if not _NOISE.match(line)]
+    return "\n".join(lines[-15:])
+
+
+def _unlink_shared_memory() -> None:
+    """A killed server would leave OpenMP's marker and its own load figures behind. What is mapped stays valid."""
+    for child in psutil.Process().children(recursive=True):
+        Path(f"/dev/shm/__KMP_REGISTERED_LIB_{child.pid}_{os.getuid()}").unlink(missing_ok=True)
+        with suppress(psutil.Error):
+            for region in child.memory_maps():
+                if region.path.startswith("/dev/shm/sglang_loads_"):
+                    Path(region.path).unlink(missing_ok=True)

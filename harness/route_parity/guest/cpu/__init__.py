@@ -1,0 +1,1 @@
+"""On the path of a CPU server: GPU packages that SGLang imports there, but does not call."""
