@@ -34,8 +34,9 @@ def _echo(request: Any) -> str:
     text = f"prompt-ids:{base64.b64encode(struct.pack(f'<{len(ids)}I', *ids)).decode()}:end"
     # A forced tool call is parsed from JSON, and a stream drops whatever else the model says.
     if forced := _FORCED_TOOL.search(request.sampling_params.json_schema or ""):
-        return f'[{{"name": {forced[1]}, "parameters": {{"echo": "{text}"}}}}]'
-    return text
+        text = f'[{{"name": {forced[1]}, "parameters": {{"echo": "{text}"}}}}]'
+    # Before 0.5.14, /v1/messages leaves reasoning out of its reply.
+    return f"</think>{text}" if request.require_reasoning else text
 
 
 def _answer(requests: list[Any]) -> Any:
