@@ -16,3 +16,4 @@ architecture:
     architectures: [DeepseekV3ForCausalLM]
     model_type: deepseek_v3
 tool_call_parser: deepseekv3
+renderer: deepseek-v3

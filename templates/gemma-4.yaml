@@ -31,3 +31,4 @@ architecture:
 tool_call_parser: gemma4
 reasoning_parser: gemma4
 oldest_release: 0.5.11
+renderer: gemma4

@@ -15,3 +15,4 @@ architecture:
     model_type: glm4_moe
 tool_call_parser: glm
 reasoning_parser: glm45
+renderer: glm-4.5

@@ -32,3 +32,4 @@ architecture:
 tool_call_parser: glm47
 reasoning_parser: glm45
 oldest_release: 0.5.20
+renderer: glm-5.3

@@ -10,3 +10,4 @@ architecture:
     index_topk: 2048
     dtype: bfloat16
 tool_call_parser: glm47
+renderer: glm-5

@@ -14,3 +14,4 @@ architecture:
     model_type: gpt_oss
 tool_call_parser: gpt-oss
 reasoning_parser: gpt-oss
+renderer: gpt-oss

@@ -14,3 +14,4 @@ architecture:
     architectures: [LlamaForCausalLM]
     model_type: llama
 tool_call_parser: llama3
+renderer: llama-3

@@ -13,3 +13,4 @@ architecture:
     model_type: nemotron_h
 tool_call_parser: qwen3_coder
 reasoning_parser: nemotron_3
+renderer: nemotron-3

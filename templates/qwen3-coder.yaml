@@ -9,3 +9,4 @@ architecture:
     model_type: qwen3_moe
 tool_call_parser: qwen3_coder
 reasoning_parser: null
+renderer: null

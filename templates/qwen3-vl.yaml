@@ -26,3 +26,4 @@ architecture:
       processor_class: Qwen3VLProcessor
       video_processor_type: Qwen3VLVideoProcessor
 tool_call_parser: qwen
+renderer: qwen3-vl

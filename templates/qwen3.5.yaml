@@ -29,3 +29,4 @@ architecture:
       video_processor_type: Qwen3VLVideoProcessor
 tool_call_parser: qwen3_coder
 reasoning_parser: qwen3
+renderer: qwen3.5

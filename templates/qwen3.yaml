@@ -13,3 +13,4 @@ architecture:
     model_type: qwen3
 tool_call_parser: qwen
 reasoning_parser: qwen3
+renderer: qwen3

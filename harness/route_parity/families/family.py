@@ -25,6 +25,7 @@ class Family:
     template_kwargs: dict[str, Any] = field(default_factory=dict)
     oldest_release: str | None = None
     trust_remote_code: bool = False
+    renderer: str | None = None
 
     @property
     def multimodal(self) -> bool:
@@ -68,6 +69,7 @@ def from_manifest(
         template_kwargs=manifest.template_kwargs,
         oldest_release=manifest.oldest_release,
         trust_remote_code=code,
+        renderer=manifest.renderer,
     )
 
 

@@ -51,6 +51,8 @@ class Manifest(Struct, frozen=True):
     architecture: Architecture = Architecture()
     tool_call_parser: str | None = None
     reasoning_parser: str | None = None
+    renderer: str | None = None
+    """Its name in the `renderers` library."""
     server_args: tuple[str, ...] = ()
     template_kwargs: dict[str, Any] = {}
     oldest_release: str | None = None
