@@ -4,8 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from packaging.version import InvalidVersion, Version
+
 from route_parity.core.errors import ParityError, unknown
 from route_parity.core.secrets import public_url
+
+DEFAULT_RENDERERS = "0.1.12"
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,21 @@ KINDS = {
     "queued": Kind("queued:Queued", "a worker renders the template and posts the prompt to /generate"),
     "chat": Kind("chat:Chat", "/v1/chat/completions"),
     "stream": Kind("chat:Stream", "/v1/chat/completions, streamed"),
-    "tokenize": Kind("tokenize:Tokenize", "/v1/tokenize, given the chat request", "0.5.13"),
+    "tokenize": Kind("tokenize:Tokenize", "/v1/tokenize, given the chat request", "0.5.12"),
     "messages": Kind("messages:Messages", "/v1/messages, the Anthropic API"),
     "responses": Kind("responses:Responses", "/v1/responses"),
     "rust": Kind("chat:Chat", "/v1/chat/completions on the Rust front end of a whole server", "0.5.20"),
     "renderers": Kind("renderers:Renderers", "the renderers library; @VERSION is the library's"),
     "template": Kind("queued:Queued", "the built-in queued route, even with --sie"),
 }
+
+
+def older(release: str | None, than: str) -> bool:
+    """A server that does not say its release is taken for a new one."""
+    try:
+        return Version(release or "") < Version(than)
+    except InvalidVersion:
+        return False
 
 
 @dataclass(frozen=True)
@@ -45,9 +57,7 @@ class RouteSpec:
         return bool(self.release or self.url)
 
     def __str__(self) -> str:
-        return self.kind + (
-            f"@{self.version}" if self.version else f"={public_url(self.url)}" if self.url else ""
-        )
+        return self.kind + (f"@{self.version}" if self.version else f"={public_url(self.url)}" if self.url else "")
 
 
 def split_routes(values: Sequence[str]) -> list[str]:

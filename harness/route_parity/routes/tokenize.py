@@ -8,13 +8,16 @@ from route_parity.routes import readout
 from route_parity.routes.chat import beyond, limited
 from route_parity.routes.http import HttpRoute
 
+# Chat ignores the first three, but here they ask for something else than chat's prompt. Nothing streams here.
+_NOT_SENT = ("prompt", "add_special_tokens", "add_generation_prompt", "stream", "stream_options")
+
 
 class Tokenize(HttpRoute):
     path = "/v1/tokenize"
 
     def body(self, request: str) -> Body | Reading:
         body = limited(request, self.server.model)
-        return beyond(self.server, body) or body
+        return beyond(self.server, body) or {key: body[key] for key in body if key not in _NOT_SENT}
 
     def count(self, events: list[Any]) -> Any:
         return readout.find(events, ("count",))
