@@ -8,8 +8,6 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from packaging.version import InvalidVersion, Version
-
 from route_parity.analysis.answers import compare_answers
 from route_parity.analysis.judge import Finding, Judge, agree
 from route_parity.core import reading, wire
@@ -20,7 +18,7 @@ from route_parity.core.reading import Outcome, Reading
 from route_parity.engines.server import Server
 from route_parity.families.family import Family
 from route_parity.families.template import Template, TemplateRefusal, Tokenizer
-from route_parity.routes.kinds import KINDS, RouteSpec
+from route_parity.routes.kinds import KINDS, RouteSpec, older
 from route_parity.routes.route import PLAIN_REQUEST, Route, Site
 from route_parity.runner.channel import Channel
 from route_parity.runner.live import LIVE_CONCURRENCY
@@ -146,11 +144,7 @@ class Rig:
 
 def _too_old(spec: RouteSpec, release: str | None) -> str | None:
     oldest = KINDS[spec.kind].oldest_release
-    try:
-        older = Version(release or "") < Version(oldest)
-    except InvalidVersion:
-        return None
-    return f"the {spec.kind} route needs SGLang {oldest} or later" if older else None
+    return f"the {spec.kind} route needs SGLang {oldest} or later" if older(release, oldest) else None
 
 
 def _unsupported(column: Column, family: Family, spec: RouteSpec) -> str | None:

@@ -17,6 +17,7 @@ from route_parity.core.report import Report, RunInfo, Scope
 from route_parity.engines.releases import DEFAULT_RELEASES
 from route_parity.families.standin import TOKENIZER_MODEL
 from route_parity.files.shelf import Shelf
+from route_parity.routes.kinds import DEFAULT_RENDERERS
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.invocation import ReproCommand, differences
@@ -38,6 +39,7 @@ class Interrupted(KeyboardInterrupt):
 def run_info(session: Session, started: datetime, scope: Scope, entries: Sequence[Entry] = ()) -> RunInfo:
     settings = session.settings
     tools = {name: version(name) for name in ("route-parity", "transformers", "tokenizers", "jinja2")}
+    tools |= {str(each): each.version or DEFAULT_RENDERERS for each in session.routes if each.kind == "renderers"}
     stand_in = any(family.stand_in for family in session.used.values())
     columns = [
         plan.Column(session, family, each)
