@@ -7,7 +7,7 @@ tokens:
   eos: <|eot_id|>
   adds_bos: true
   special: [
-    '<|start_header_id|>', '<|end_header_id|>', '<|eom_id|>', '<|python_tag|>'
+    '<|start_header_id|>', '<|end_header_id|>', '<|eom_id|>', '<|python_tag|>', '<|end_of_text|>'
   ]
 architecture:
   config:
