@@ -6,6 +6,9 @@ tokens:
   bos: <|begin_of_text|>
   eos: <|eot_id|>
   adds_bos: true
+  # Its renderer encodes a header apart from the turn, which is sound only if line breaks end a piece.
+  tokenizer_class: PreTrainedTokenizerFast
+  split: ' ?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+'
   special: [
     '<|start_header_id|>', '<|end_header_id|>', '<|eom_id|>', '<|python_tag|>', '<|end_of_text|>'
   ]

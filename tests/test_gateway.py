@@ -8,7 +8,6 @@ import route_parity
 from route_parity.core.progress import SILENT
 from route_parity.engines.packages import environment
 from route_parity.engines.process import Process, await_ready, listening, reserved_port
-from support import by_id
 
 LOCK = Path(__file__).with_name("litellm-requirements.txt")
 KEY = "sk-route-parity-test-key-0123456789abcdef"
@@ -22,6 +21,12 @@ NO_LOOK_UPS = {
     "DISABLE_ADMIN_UI": "True",
     "HF_HUB_OFFLINE": "1",
 }
+FINDINGS = {
+    # The gateway folds the role, and so it is the engine alone that does not.
+    "roles/developer-first": ("developer-not-folded",),
+    "tools/strict/false/absent": ("schema-keywords-dropped", "strict-dropped"),
+    "schema/property-names/keywords": ("strict-property-dropped",),
+}
 CONFIG = """
 model_list:
   - model_name: qwen
@@ -33,9 +38,7 @@ router_settings: {disable_cooldowns: true}
 
 @pytest.fixture(scope="module")
 def gateway(live, tmp_path_factory):
-    env = environment(
-        "litellm", "LiteLLM", LOCK.read_text(), lambda env: env.install("--no-deps", "-r", LOCK), SILENT
-    )
+    env = environment("litellm", "LiteLLM", LOCK.read_text(), lambda env: env.install("--no-deps", "-r", LOCK), SILENT)
     config = tmp_path_factory.mktemp("litellm") / "config.yaml"
     config.write_text(CONFIG % live)
     with reserved_port() as port:
@@ -50,22 +53,7 @@ def test_a_gateway_is_judged_on_its_prompts(live, gateway, monkeypatch):
     report = route_parity.run(
         routes=f"chat={live},chat={gateway}",
         api_key_envs=f"{gateway}=GATEWAY_KEY",
-        cases=[
-            "basic/plain",
-            "tools/one",
-            "roles/developer-first",
-            "reasoning/spelling/*/in-cycle",
-            "controls/stream/*",
-        ],
+        cases=["basic/plain", "tools/one", "controls/stream/tools", *FINDINGS],
     )
-    cells = {cell.case: cell for cell in by_id(report).values()}
-    assert {cells[case].verdict for case in ("basic/plain", "controls/stream/true")} == {"match"}
-    assert not report.counts.keys() & {"same-count", "unmeasured"}
-    print({k: (v.verdict, v.causes) for k, v in cells.items()})
-    import os
-
-    if os.environ.get("FULL"):
-        route_parity.write_reports(
-            route_parity.run(routes=f"chat={live},chat={gateway}", api_key_envs=f"{gateway}=GATEWAY_KEY"),
-            "/tmp/x/ll",
-        )
+    assert {cell.case: cell.causes for cell in report.cells if cell.verdict != "match"} == FINDINGS
+    assert report.counts["match"] == 3

@@ -28,12 +28,8 @@ def drift(family, release, *causes, case="tool", signature="abc"):
 
 
 def report_of(*cells, scope=SCOPE, releases=RELEASES, **info):
-    plain = [
-        samples.cell(family=family, release=release) for family in scope.families for release in releases
-    ]
-    return Report(
-        structs.replace(samples.run_info(), scope=scope, releases=releases, **info), [*plain, *cells]
-    )
+    plain = [samples.cell(family=family, release=release) for family in scope.families for release in releases]
+    return Report(structs.replace(samples.run_info(), scope=scope, releases=releases, **info), [*plain, *cells])
 
 
 def entries(*texts):
@@ -104,7 +100,7 @@ def test_a_run_that_did_not_cover_an_entry_raises_no_alarm(partial):
     [
         (f"- cause: {STRICT}\n  families: a\n  releases: 1.0.1", ":2: `reason` is missing"),
         (f"- cause: {STRICT}\n  famlies: a", ":3: unknown key 'famlies'; did you mean 'families'"),
-        ("- {cause: strict-added, families: a, releases: 1, reason: r}", f"did you mean '{STRICT}'"),
+        ("- {cause: strict-defaults, families: a, releases: 1, reason: r}", f"did you mean '{STRICT}'"),
         ("- {cause: unexplained, families: a, releases: 1, reason: r}", "needs one"),
         (
             f"- {{cause: {STRICT}, families: a, releases: 0.5 to 1, reason: r}}",
@@ -188,11 +184,7 @@ def test_accepting_a_reports_drift_makes_exactly_that_report_pass(tmp_path_facto
 
 def test_two_runs_compare_as_new_fixed_and_changed():
     def at(case, *causes, release="1.0.1"):
-        return (
-            drift("qwen3", release, *causes, case=case)
-            if causes
-            else samples.cell(case=case, release=release)
-        )
+        return drift("qwen3", release, *causes, case=case) if causes else samples.cell(case=case, release=release)
 
     earlier = report_of(at("same", STRICT), at("fixed", STRICT), at("changed", STRICT), at("new"), at("gone"))
     now = [at("same", STRICT), at("fixed"), at("changed", NARROWED), at("new", STRICT)]

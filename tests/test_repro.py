@@ -25,9 +25,7 @@ def production_request():
             {"role": "tool", "tool_call_id": call["id"], "content": "PRIVATE result"},
             {"role": "assistant", "content": "PRIVATE answer"},
         ]
-    tools = [
-        {"type": "function", "function": TOOL["function"] | {"name": f"PRIVATE_{n}"}} for n in range(100)
-    ]
+    tools = [{"type": "function", "function": TOOL["function"] | {"name": f"PRIVATE_{n}"}} for n in range(100)]
     return {"model": "PRIVATE", "user": "PRIVATE", "messages": messages[:-1], "tools": tools}
 
 
@@ -67,9 +65,7 @@ def test_a_stateful_drift_keeps_its_earlier_request_and_its_script_shows_it(live
 
 def test_the_script_passes_once_the_drift_is_gone(live, tmp_path):
     (tmp_path / "one.json").write_text(json.dumps(ask(chat_template_kwargs={"enable_thinking": False})))
-    with proxy(
-        live, lambda call: call.is_chat() and call.body.pop("chat_template_kwargs", None) and None
-    ) as faulty:
+    with proxy(live, lambda call: call.is_chat() and call.body.pop("chat_template_kwargs", None) and None) as faulty:
         assert cli("repro", "one.json", "--url", faulty.url, cwd=tmp_path).returncode == 1
         (folder,) = (tmp_path / "reports").iterdir()
         assert [script(folder, url).returncode for url in (faulty.url, live, f"{live}/nowhere")] == [1, 0, 2]
@@ -89,15 +85,11 @@ def test_explore_writes_a_shrunk_case_for_a_fault_that_has_no_cause(live, tmp_pa
     with proxy(live, swaps_results) as faulty:
         result = cli("explore", "--url", faulty.url, "--budget", "0", "--seed", "3", cwd=tmp_path)
     assert result.returncode == 1, result.stderr
-    (case,) = load_cases([tmp_path / "reports/explored"])
-    assert [message["role"] for message in json.loads(case.request)["messages"]] == [
-        "user",
-        "assistant",
-        "tool",
-    ]
+    finds = [json.loads(case.request)["messages"] for case in load_cases([tmp_path / "reports/explored"])]
+    assert ["user", "assistant", "tool"] in [[message["role"] for message in messages] for messages in finds]
 
 
-def test_bisect_finds_the_release_and_says_what_it_left_out(tmp_path):
+def test_bisect_finds_the_release_that_changes_the_prompt(tmp_path):
     result = cli(
         "bisect",
         "tools/no-description",
@@ -111,4 +103,13 @@ def test_bisect_finds_the_release_and_says_what_it_left_out(tmp_path):
     )
     assert result.returncode == 1, result.stderr
     assert "defer-loading-added" in result.stdout and "description-default-added" not in result.stdout
-    assert re.search(r"changes at 1\.0\.0\.", result.stdout)
+    assert "changes at 1.0.1." in result.stdout
+
+
+@pytest.mark.slow
+def test_bisect_finds_where_each_tool_default_came_and_went(tmp_path):
+    result = cli("bisect", "tools/one", "--family", "qwen3.8", cwd=tmp_path)
+    changes = [set(re.findall(r"cause +([\w-]+)", each)) for each in result.stdout.split("The prompt changes at")[1:]]
+    deferred, defaults = {"defer-loading-added"}, {"strict-default-added", "function-keys-reordered"}
+    assert deferred == changes[0] == changes[-1] and set().union(*changes[1:-1]) == defaults
+    assert "Not tried" in result.stdout

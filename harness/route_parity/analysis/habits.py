@@ -15,7 +15,7 @@ _ALWAYS = _first_forms("""
     unknown-tool-keys-dropped description-default-added parameters-default-added tool-type-added
     tool-keys-reordered role-lowercased developer-not-folded unknown-message-keys-dropped
     null-message-keys-dropped other-parts-dropped trailing-assistant-as-user prefill-after-generation-prompt
-    big-integer-as-float arguments-default-added call-keys-rebuilt
+    continuation-ignored big-integer-as-float arguments-default-added call-keys-rebuilt
 """)
 _UNTIL_0_5_20 = _first_forms("function-keys-reordered strict-default-added")
 _FROM_0_5_20 = _first_forms(
@@ -37,4 +37,12 @@ _CONTENT_FORMATS = (
     _first_forms("parts-not-joined"),
 )
 
-HABITS = (frozenset[Rewrite](), *(release | content for content in _CONTENT_FORMATS for release in _RELEASES))
+# A multimodal server encodes the finished prompt again, whole.
+_ENCODINGS = (_first_forms("prefill-encoded-apart"), _first_forms(""))
+_SIE_WORKER = _first_forms("unknown-message-keys-dropped reasoning-dropped name-dropped")
+
+HABITS = (
+    _first_forms(""),
+    *(release | content | each for each in _ENCODINGS for content in _CONTENT_FORMATS for release in _RELEASES),
+    _SIE_WORKER,
+)

@@ -1,5 +1,6 @@
 """Two readings in, one verdict out, with the proof of any drift."""
 
+import dataclasses
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -58,11 +59,7 @@ def agree(reference: Reading, other: Reading) -> Finding | None:
         for each in (reference, other):
             if each.outcome is outcome:
                 return Finding(verdict, note=each.message)
-    if (
-        reference.ids is not None
-        and reference.ids == other.ids
-        and reference.count == other.count == len(other.ids)
-    ):
+    if reference.ids is not None and reference.ids == other.ids and reference.count == other.count == len(other.ids):
         return Finding(Verdict.MATCH)
     return None
 
@@ -71,7 +68,7 @@ class Judge:
     """For one request on one template."""
 
     def __init__(self, template: Template, request: str, earlier: Sequence[str] = ()) -> None:
-        self._request = request
+        self._request, self._tokenizer = request, template.tokenizer
         self._prover = Prover(template, request, earlier)
 
     def compare(self, reference: Side, other: Side) -> Finding:
@@ -92,12 +89,8 @@ class Judge:
         assert reference.count is not None and other.count is not None
         if reference.count == other.count and not usage:
             return Finding(Verdict.SAME_COUNT, note=_COUNTS_ONLY)
-        signature = _signature(
-            "counts", other.count - reference.count, _miscount(reference), _miscount(other)
-        )
-        return _drift(
-            (), signature, Evidence(self._request, prompt=reference.text or other.text), _COUNTS_ONLY
-        )
+        signature = _signature("counts", other.count - reference.count, _miscount(reference), _miscount(other))
+        return _drift((), signature, Evidence(self._request, prompt=reference.text or other.text), _COUNTS_ONLY)
 
     def _prompts_differ(self, reference: Side, other: Side, usage: tuple[Proof, ...]) -> Finding:
         old, new = reference.reading, other.reading
@@ -109,18 +102,14 @@ class Judge:
             runs = diff.changed_runs(old.ids, new.ids)
             difference = [(old.ids[start:end], new.ids[first:last]) for start, end, first, last in runs]
             start, end, first, last = runs[0]
-            shown = (
-                "The text is the same"
-                if old.text == new.text is not None
-                else "No tokenizer decodes these ids"
+            shown = "The text is the same" if old.text == new.text is not None else "No tokenizer decodes these ids"
+            note = (
+                f"{shown}, but from token {start} the ids {old.ids[start:end][:12]} become {new.ids[first:last][:12]}."
             )
-            note = f"{shown}, but from token {start} the ids {old.ids[start:end][:12]} become {new.ids[first:last][:12]}."
         if len(proofs) == 1:
             proofs = (replace(proofs[0], tokens=len(new.ids) - len(old.ids)),)
         signature = _signature(difference, _miscount(old), _miscount(new))
-        return _drift(
-            proofs and proofs + usage, signature, Evidence(self._request, after, old.text, edits), note
-        )
+        return _drift(proofs and proofs + usage, signature, Evidence(self._request, after, old.text, edits), note)
 
     def _account(self, side: Side) -> Rewrites | None:
         own = self._prover.attempt(frozenset()).text
@@ -131,6 +120,8 @@ class Judge:
     def _rewrites(self, reference: Side, other: Side) -> tuple[tuple[Proof, ...], tuple[str, ...], str]:
         """Account for each prompt from the template's own. What only one of them needs is the cause."""
         added = self._account(other)
+        if added is None and other.local_ids and self._tokenizers_part(reference):
+            return self._rewrites(*(dataclasses.replace(side, local_ids=False) for side in (reference, other)))
         removed = None if added is None else self._account(reference)
         if added is None or removed is None:
             return (), self._prover.earlier, ""
@@ -144,14 +135,16 @@ class Judge:
         after = tuple(dict.fromkeys(each.arguments[0] for each in added | removed if each.rank < 0))
         return (*gained, *lost), after or (() if gained + lost else self._prover.earlier), " ".join(notes)
 
+    def _tokenizers_part(self, side: Side) -> bool:
+        """The server's transformers is not ours, and may split some of this request's text another way."""
+        reading = side.reading
+        return side.is_template and reading.text is not None and self._tokenizer.encode(reading.text) != reading.ids
+
     def _refusal(self, reference: Side, other: Side) -> Finding:
         old, new = (
-            side.reading.message if side.reading.outcome is Outcome.REFUSED else None
-            for side in (reference, other)
+            side.reading.message if side.reading.outcome is Outcome.REFUSED else None for side in (reference, other)
         )
-        evidence = Evidence(
-            self._request, prompt=reference.reading.text or other.reading.text, refusals=(old, new)
-        )
+        evidence = Evidence(self._request, prompt=reference.reading.text or other.reading.text, refusals=(old, new))
         if old is not None and new is not None:
             return Finding(Verdict.REFUSED, evidence=evidence)
         refusing, serving = (other, reference) if old is None else (reference, other)

@@ -26,9 +26,7 @@ class KnownFile(Struct, frozen=True):
 
 def entries_in(file: YamlFile) -> tuple[Entry, ...]:
     entries = file.typed(file.root, KnownFile).known
-    for entry, node in zip(
-        entries, file.items(file.fields(file.root)["known"]) if entries else (), strict=True
-    ):
+    for entry, node in zip(entries, file.items(file.fields(file.root)["known"]) if entries else (), strict=True):
         if entry.cause not in CATALOG:
             raise file.error(file.fields(node)["cause"], unknown("cause", entry.cause, list(CATALOG)))
     return entries
@@ -80,9 +78,10 @@ class Gate:
         if None in entries:
             if UNEXPLAINED in cell.causes:
                 self._unexplained.add(place)
-            return replace(cell, verdict=Verdict.DRIFT, accepted=())
+            accepted = tuple(entry.cause for entry in entries if entry)
+            return replace(cell, verdict=Verdict.DRIFT, accepted=(), known_causes=accepted)
         reasons = tuple(dict.fromkeys(entry.reason for entry in entries if entry))
-        return replace(cell, verdict=Verdict.KNOWN, accepted=reasons)
+        return replace(cell, verdict=Verdict.KNOWN, accepted=reasons, known_causes=())
 
     def stale(self, run: RunInfo) -> dict[Entry, str]:
         """The entries that the cells so far show to have expired or to be gone, and what to say of each."""

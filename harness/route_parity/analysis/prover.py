@@ -4,6 +4,7 @@ Likeness only steers the search. A set of rewrites is returned only if it gives 
 """
 
 import heapq
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -24,6 +25,7 @@ _MOST_STEPS = 12
 _STEP_CHARACTERS = 600_000
 _FARTHEST = 20_000
 _MOST_PATHS = 5
+_LINE_START = re.compile(r"(?<=\n)(?=\S)")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,14 @@ def _count_short(tokenizer: Tokenizer, text: str) -> int:
 
 
 def _added_tokens(tokenizer: Tokenizer, old: str, new: str) -> int:
-    """Tokenize only the lines or words that differ. Tokenizers start afresh at a space after a word."""
+    """Tokenize only the words that differ: line by line, where no line came or went."""
+    before, after = (_LINE_START.split(text) for text in (old, new))
+    pairs = zip(before, after, strict=True) if len(before) == len(after) else [(old, new)]
+    return sum(_added_in_words(tokenizer, *pair) for pair in pairs if pair[0] != pair[1])
+
+
+def _added_in_words(tokenizer: Tokenizer, old: str, new: str) -> int:
+    """Tokenizers start afresh at a space after a word."""
     head, tail = common_ends(old, new)
     start, end = old.rfind(" ", 0, max(head - 1, 0)), old.find(" ", len(old) - tail + 1)
     while start > 0 and old[start - 1].isspace():
@@ -97,9 +106,7 @@ class Prover:
         """
         key = (Reading(reading.outcome, reading.ids, reading.text, message=reading.message), ids_too)
         if key not in self._accounts:
-            found = next(
-                (each for each in self._candidates(reading) if self._gives(each, reading, ids_too)), None
-            )
+            found = next((each for each in self._candidates(reading) if self._gives(each, reading, ids_too)), None)
             self._accounts[key] = None if found is None else self._pruned(found, reading, ids_too)
         return self._accounts[key]
 

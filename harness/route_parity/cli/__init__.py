@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from route_parity.cli import explain, gate, tools
+from route_parity.cli import explain, gate, retention, tools
 from route_parity.core.errors import ParityError
 
 
@@ -24,7 +24,7 @@ def cli() -> None:
     """
 
 
-for _command in (*gate.COMMANDS, *explain.COMMANDS, *tools.COMMANDS):
+for _command in (*gate.COMMANDS, *explain.COMMANDS, *retention.COMMANDS, *tools.COMMANDS):
     cli.add_command(_command)
 
 
@@ -65,9 +65,7 @@ def main() -> NoReturn:
     except BrokenPipeError:
         status = 128 + signal.SIGPIPE
     except (ParityError, OSError, sqlite3.OperationalError) as error:
-        printable = "".join(
-            each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in str(error)
-        )
+        printable = "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in str(error))
         click.echo(f"error: {printable}", err=True)
     except Exception:
         # Python's own status for a crash is 1, which here means drift.

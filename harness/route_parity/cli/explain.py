@@ -59,16 +59,14 @@ def repro(target: str, **flags: Any) -> int:
     terminal.show_cell(shrunk.cell, CATALOG, out)
     if shrunk.kept_values:
         kept = ", ".join(repr(each)[:60] for each in shrunk.kept_values[:10])
-        out.print(f"The drift needs these values of yours; read them before you share: {visible.line(kept)}")
+        click.echo(f"The drift needs these values of yours; read them before you share: {visible.line(kept)}")
     parent = Path(settings.out)
     written = bundle.write_bundle(parent, shrunk.cell, CATALOG, report.run, shrunk.replays, shrunk.one_server)
     click.echo(f"\nFor a bug report: {visible.line(str(written))}")
     others = {cell.causes: cell for cell in report.cells if cell.drifts and cell.causes != found.cell.causes}
     command = ReproCommand(replace(settings, cases=()), asked.base, asked.config)
     for causes, cell in list(others.items())[:_MOST_OTHERS]:
-        click.echo(
-            f"\nIt drifts in another way too ({', '.join(causes)}):\n  {visible.command(command(cell.id))}"
-        )
+        click.echo(f"\nIt drifts in another way too ({', '.join(causes)}):\n  {visible.command(command(cell.id))}")
     troubles = dict.fromkeys(cell.note for cell in report.cells if report.status_of(cell.verdict) == 2)
     for trouble in (*report.errors, *troubles):
         click.echo(f"\nNot measured: {visible.line(trouble)}")
@@ -95,15 +93,8 @@ def bisect(target: str, **flags: Any) -> int:
     from route_parity.runner.session import Session
 
     settings, load = _aimed(target, invocation(flags).settings)
-    if (
-        settings.url
-        or settings.sie
-        or settings.engine != "weightless"
-        or re.search("[=@]", ",".join(settings.routes))
-    ):
-        raise ParityError(
-            "bisect starts a weightless engine per release: give no URL, --sie, --engine or KIND@RELEASE"
-        )
+    if settings.url or settings.sie or settings.engine != "weightless" or re.search("[=@]", ",".join(settings.routes)):
+        raise ParityError("bisect starts a weightless engine per release: give no URL, --sie, --engine or KIND@RELEASE")
     chosen = plan.selectors(settings, load)
     if len(positions := chosen[0].positions) > 1:
         raise ParityError(
@@ -118,9 +109,7 @@ def bisect(target: str, **flags: Any) -> int:
         candidates = releases.published(progress)
         if flags["releases"]:
             lowest, *higher = map(Version, session.releases)
-            candidates = [
-                each for each in candidates if lowest <= Version(each) <= max(higher, default=Version(each))
-            ]
+            candidates = [each for each in candidates if lowest <= Version(each) <= max(higher, default=Version(each))]
         result = search(session, session.families[0], next(load.at(positions)), candidates)
     out = console()
     for cell in result.changes:

@@ -76,6 +76,8 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     """Present on `drift`, `known` and `refused` cells."""
     accepted: tuple[str, ...] = ()
     """On a `known` cell, the reasons that the known-drift file gives."""
+    known_causes: tuple[str, ...] = ()
+    """On a `drift` cell, those of its causes that are accepted."""
     answers: Answers | None = None
     repro: str = ""
     """A shell command that reproduces the cell. Present where it is a finding."""

@@ -1,7 +1,9 @@
 """A family, ready to serve: a model folder and the flags that go with it."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +29,16 @@ class Family:
     trust_remote_code: bool = False
     renderer: str | None = None
 
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / "config.json").read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise ParityError(f"{self.model} has no readable config.json: {error}") from None
+
     @property
     def multimodal(self) -> bool:
-        return "vision_config" in json.loads((self.folder / "config.json").read_bytes())
+        return "vision_config" in self.config
 
     def unsupported_on(self, release: str) -> str | None:
         if self.oldest_release and Version(release) < Version(self.oldest_release):
@@ -50,9 +59,7 @@ class Family:
         ]
 
 
-def from_manifest(
-    name: str, manifest: Manifest, progress: Progress, *, own_model: bool, code: bool
-) -> Family:
+def from_manifest(name: str, manifest: Manifest, progress: Progress, *, own_model: bool, code: bool) -> Family:
     parsers = {
         "--tool-call-parser": manifest.tool_call_parser,
         "--reasoning-parser": manifest.reasoning_parser,
@@ -77,18 +84,16 @@ def model_name(model: str) -> str:
     """The family name of a `--model`: its last part, since a cell id keeps slashes for itself."""
     if Path(model).is_dir():
         return Path(model).resolve().name
-    return (
-        model.rpartition("/")[2] if "@" not in model else model.partition("/")[2].replace("/", "-") or model
-    )
+    return model.rpartition("/")[2] if "@" not in model else model.partition("/")[2].replace("/", "-") or model
 
 
-def from_model(model: str, progress: Progress, *, code: bool) -> Family:
+def from_model(model: str, progress: Progress, *, code: bool, manifests: Iterable[Manifest] = ()) -> Family:
     """A model's own template, tokenizer and config, from a folder or from the Hub."""
     local = Path(model).is_dir()
     folder = Path(model).resolve() if local else hub.download(model, progress, code=code)
-    try:
-        json.loads((folder / "config.json").read_bytes())
-    except (OSError, ValueError) as error:
-        raise ParityError(f"{model} has no readable config.json: {error}") from None
     served_as = str(folder) if local else model.partition("@")[0]
-    return Family(model_name(model), served_as, folder, stand_in=False, trust_remote_code=code)
+    family = Family(model_name(model), served_as, folder, stand_in=False, trust_remote_code=code)
+    kind = family.config.get("model_type")
+    # What keeps an old release from serving a built-in family is its architecture.
+    alike = (each.oldest_release for each in manifests if each.architecture.config.get("model_type") == kind)
+    return replace(family, oldest_release=next(alike, None))

@@ -33,6 +33,8 @@ class Tokens(Struct, frozen=True):
     special: tuple[str, ...] = ()
     named: dict[str, str] = {}
     tokenizer_class: str = "GPT2Tokenizer"
+    split: str | None = None
+    """A regular expression for the pieces that no token crosses, if the class takes them from the file."""
 
 
 class Architecture(Struct, frozen=True):
@@ -78,9 +80,7 @@ def load_manifests(own_folders: Sequence[Path] = ()) -> dict[str, Manifest]:
         file = YamlFile(paths[name])
         manifest, written = file.typed(file.root, Manifest), file.fields(file.root)
         if manifest.template.file:
-            template = structs.replace(
-                manifest.template, file=str(paths[name].parent / manifest.template.file)
-            )
+            template = structs.replace(manifest.template, file=str(paths[name].parent / manifest.template.file))
             manifest = structs.replace(manifest, template=template)
         if manifest.like:
             if manifest.like not in paths:

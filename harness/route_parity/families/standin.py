@@ -9,6 +9,7 @@ from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
 from route_parity.engines.packages import PYTHON, uv
 from route_parity.families import hub
+from route_parity.families.loading import load_tokenizer
 from route_parity.families.manifest import Manifest, TemplateSource, Tokens
 from route_parity.files.cache import cached_folder, sha256
 from route_parity.files.text import read_text
@@ -19,7 +20,7 @@ _TOKENIZER_REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 _TOKENIZER_SHA256 = "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"
 _CONTEXT = 1 << 20
 # Raise it when the folder's content changes, so that cached ones are built again.
-_LAYOUT = 1
+_LAYOUT = 2
 
 
 def template_source(source: TemplateSource, progress: Progress) -> str:
@@ -39,9 +40,7 @@ def template_source(source: TemplateSource, progress: Progress) -> str:
 
 def _base_tokenizer(progress: Progress) -> Path:
     def fetch(folder: Path) -> None:
-        content = (
-            hub.download(f"{TOKENIZER_MODEL}@{_TOKENIZER_REVISION}", progress) / "tokenizer.json"
-        ).read_bytes()
+        content = (hub.download(f"{TOKENIZER_MODEL}@{_TOKENIZER_REVISION}", progress) / "tokenizer.json").read_bytes()
         if sha256(content) != _TOKENIZER_SHA256:
             raise ParityError(f"the tokenizer of {TOKENIZER_MODEL} is not the one that this version pins")
         (folder / "tokenizer.json").write_bytes(content)
@@ -50,7 +49,7 @@ def _base_tokenizer(progress: Progress) -> Path:
 
 
 def _tokenizer(base: Path, tokens: Tokens) -> Any:
-    from tokenizers import AddedToken, Tokenizer, pre_tokenizers, processors
+    from tokenizers import AddedToken, Regex, Tokenizer, pre_tokenizers, processors
 
     description = json.loads(base.read_bytes())
     vocabulary = description["model"]["vocab"]
@@ -58,6 +57,11 @@ def _tokenizer(base: Path, tokens: Tokens) -> Any:
     for byte in sorted(pre_tokenizers.ByteLevel.alphabet()):
         vocabulary.setdefault(byte, len(vocabulary))
     tokenizer = Tokenizer.from_str(json.dumps(description))
+    if tokens.split:
+        as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+            [pre_tokenizers.Split(Regex(tokens.split), "isolated"), as_bytes]
+        )
     special = [tokens.eos, *filter(None, [tokens.bos]), *tokens.special, *tokens.named.values()]
     tokenizer.add_special_tokens([AddedToken(token, normalized=False) for token in special])
     if tokens.bos and tokens.adds_bos:
@@ -94,5 +98,7 @@ def stand_in_folder(name: str, manifest: Manifest, progress: Progress) -> Path:
         for file, content in files.items():
             (folder / Path(file).name).write_text(json.dumps(content, indent=1))
         (folder / "chat_template.jinja").write_text(template, encoding="utf-8")
+        # Some releases split text as the tokenizer's class does, and some as its file says. Make those one.
+        load_tokenizer(folder).backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
     return cached_folder("families", name, f"{_LAYOUT}{tokens}{architecture}{template}", build)

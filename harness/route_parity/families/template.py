@@ -1,24 +1,19 @@
 """A family's chat template and tokenizer, through transformers."""
 
 import json
-import os
 import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
-from typing import Any
 
 from route_parity.core import wire
 from route_parity.core.draft import Draft
 from route_parity.core.errors import ParityError
 from route_parity.families.family import Family
+from route_parity.families.loading import load_tokenizer
 from route_parity.files.cache import sha256
-
-os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
-os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
 
 class TemplateRefusal(Exception):
@@ -27,12 +22,8 @@ class TemplateRefusal(Exception):
 
 class Tokenizer:
     def __init__(self, family: Family) -> None:
-        from transformers import AutoTokenizer
-
         try:
-            self.hf: Any = AutoTokenizer.from_pretrained(
-                family.folder, trust_remote_code=family.trust_remote_code
-            )
+            self.hf = load_tokenizer(family.folder, trust_remote_code=family.trust_remote_code)
         except Exception as error:  # Each tokenizer class fails in its own way.
             cause = " ".join(str(error).split())[:300]
             hint = " Pass --trust-remote-code to let its code run." if "custom code" in cause else ""
@@ -45,9 +36,7 @@ class Tokenizer:
         self.folder = family.folder
         self.bos: str | None = self.hf.bos_token
         self.source: str = (
-            self.hf.chat_template
-            if isinstance(self.hf.chat_template, str)
-            else json.dumps(self.hf.chat_template)
+            self.hf.chat_template if isinstance(self.hf.chat_template, str) else json.dumps(self.hf.chat_template)
         )
         self._backend = getattr(self.hf, "backend_tokenizer", None)
 
@@ -65,9 +54,7 @@ class Tokenizer:
     @cached_property
     def keeps_plain_text(self) -> bool:
         """Whether printable ASCII comes back from decoding as it was, also beside special tokens."""
-        sample = (
-            " A  b ,\n\n".join(["", string.punctuation, *self.markers, "c"]) + "".join(self.markers) + "d"
-        )
+        sample = " A  b ,\n\n".join(["", string.punctuation, *self.markers, "c"]) + "".join(self.markers) + "d"
         return self.decode(self.encode(sample)) == sample
 
     @cached_property
@@ -76,10 +63,7 @@ class Tokenizer:
 
     @property
     def sha256(self) -> str | None:
-        files = (
-            self.folder / name
-            for name in ("tokenizer.json", "tokenizer.model", "tiktoken.model", "vocab.json")
-        )
+        files = (self.folder / name for name in ("tokenizer.json", "tokenizer.model", "tiktoken.model", "vocab.json"))
         return next((sha256(file.read_bytes()) for file in files if file.exists()), None)
 
 

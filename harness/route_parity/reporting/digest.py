@@ -98,11 +98,9 @@ class Finding(Group):
         for reason in cell.accepted[:3]:
             yield "accepted", visible.line(reason)
 
-    def urgency(self) -> tuple[bool, bool, bool, int]:
-        # An accepted cause also appears in every failing cell that it shares with a new one.
-        bystander = Verdict.KNOWN in self.verdicts and len(self.example.cell.causes) > 1
+    def urgency(self) -> tuple[bool, bool, int]:
         cells = self.verdicts[Verdict.DRIFT] or self.verdicts[Verdict.KNOWN]
-        return not self.is_new, self.is_new and bystander, self.cause == UNEXPLAINED, -cells
+        return not self.is_new, self.cause == UNEXPLAINED, -cells
 
 
 class Change(NamedTuple):
@@ -143,9 +141,7 @@ class Digest:
         self.parted: Cell | None = None
         """The first cell whose outputs part."""
         kinds = ("new", "fixed", "changed", "missing") if report.changes else ()
-        self.changes = [
-            Change(kind, ids, Counter()) for kind in kinds if (ids := getattr(report.changes, kind))
-        ]
+        self.changes = [Change(kind, ids, Counter()) for kind in kinds if (ids := getattr(report.changes, kind))]
         self.change_of = {cell_id: change for change in self.changes for cell_id in change.ids}
         for cell in report.cells:
             self._add(cell)
@@ -159,9 +155,10 @@ class Digest:
         if cell.verdict in _UNCOMPARED:
             self._add_note(cell)
         if cell.drifts:
-            rank = _rank(cell)
             for cause in cell.causes or (UNEXPLAINED,):
-                self._add_cause(cell, cause, rank)
+                # An accepted cause is no news, even in a cell that fails for another.
+                seen = replace(cell, verdict=Verdict.KNOWN) if cause in cell.known_causes else cell
+                self._add_cause(seen, cause, _rank(seen))
 
     def _add_answers(self, cell: Cell, repeatable: bool, part: bool) -> None:
         self._answers["unrepeatable" if not repeatable else "parted" if part else "same"] += 1

@@ -39,9 +39,7 @@ def _rounds(seed: str) -> Iterator[list[Case]]:
         yield list(load.at(range(start, len(load.ids))))
 
 
-def _explore(
-    rigs: list[Rig], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]
-) -> None:
+def _explore(rigs: list[Rig], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]) -> None:
     with ThreadPoolExecutor(len(rigs)) as pool:
         for cases in _rounds(seed):
             result.requests += len(cases)
@@ -56,12 +54,14 @@ def _explore(
                 result.troubles.update(cell.note for _, cell in cells if cell.verdict is Verdict.UNMEASURED)
                 unexplained = [(rig, cell) for rig, cell in cells if UNEXPLAINED in cell.causes]
                 result.unexplained += len(unexplained)
-                # Past the deadline, only so that a family's finds are not all lost.
-                if unexplained and (time.monotonic() < deadline or not result.finds):
-                    shrunk = shrink(*unexplained[-1])
-                    small = shrunk.cell if shrunk else unexplained[-1][1]
-                    if result.finds.setdefault(str(small.signature), small) is small:
-                        found(small)
+                if unexplained:
+                    rig, cell = unexplained[-1]
+                    # Out of time, a family's first find is still shrunk. The others are kept as they are.
+                    first = all(each.family != cell.family for each in result.finds.values())
+                    shrunk = shrink(rig, cell) if first or time.monotonic() < deadline else None
+                    cell = shrunk.cell if shrunk else cell
+                    if result.finds.setdefault(str(cell.signature), cell) is cell:
+                        found(cell)
             if time.monotonic() > deadline:
                 return
 
@@ -76,7 +76,5 @@ def explore(session: Session, seed: int, seconds: float, found: Callable[[Cell],
         with session.progress.step(f"Exploring {family}"), ExitStack() as stack, ThreadPoolExecutor() as pool:
             rigs = list(pool.map(lambda column: stack.enter_context(open_rig(column)), columns))
             now = time.monotonic()
-            _explore(
-                rigs, f"{seed}/{family}", now + (end - now) / (len(session.families) - index), result, found
-            )
+            _explore(rigs, f"{seed}/{family}", now + (end - now) / (len(session.families) - index), result, found)
     return result

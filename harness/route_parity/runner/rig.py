@@ -42,9 +42,7 @@ class Column:
 
     def cell_id(self, case: str, route: int) -> str:
         names = self.session.names
-        return f"{self.family}/{self.release_of(route)}/{case}" + (
-            f"/{names[route]}" if len(names) > 2 else ""
-        )
+        return f"{self.family}/{self.release_of(route)}/{case}" + (f"/{names[route]}" if len(names) > 2 else "")
 
     def cell(
         self,
@@ -87,20 +85,14 @@ class Rig:
         def with_kwargs(request: str) -> str:
             body = wire.loads(request)
             own = body.get("chat_template_kwargs") or {}
-            return (
-                wire.dumps(body | {"chat_template_kwargs": self._kwargs | own})
-                if isinstance(own, dict)
-                else request
-            )
+            return wire.dumps(body | {"chat_template_kwargs": self._kwargs | own}) if isinstance(own, dict) else request
 
         return Case(case.id, with_kwargs(case.request), tuple(map(with_kwargs, case.after)))
 
     def read(self, cases: Sequence[Case]) -> list[tuple[Reading, ...]]:
         """For each case, each route's reading."""
         sent = [self.as_sent(case) for case in cases]
-        by_route = [
-            [each] * len(cases) if isinstance(each, Reading) else each.read(sent) for each in self.channels
-        ]
+        by_route = [[each] * len(cases) if isinstance(each, Reading) else each.read(sent) for each in self.channels]
         return list(zip(*by_route, strict=True))
 
     def check(self, case: Case) -> list[Cell]:
@@ -108,9 +100,7 @@ class Rig:
 
     def cells(self, case: Case, readings: Sequence[Reading], judges: Judges) -> list[Cell]:
         """One for each route after the reference."""
-        return [
-            self._cell(case, route, readings[0], readings[route], judges) for route in range(1, len(readings))
-        ]
+        return [self._cell(case, route, readings[0], readings[route], judges) for route in range(1, len(readings))]
 
     def _cell(self, case: Case, route: int, old: Reading, new: Reading, judges: Judges) -> Cell:
         first, second = self.channels[0], self.channels[route]
@@ -122,11 +112,7 @@ class Rig:
         case = self.as_sent(case)
         new = second.with_text(new)
         template = (first if first.route.is_template else second).route.site.template
-        if (
-            second.route.site.server.live
-            and new.text
-            and (dated := template.on_the_day_of(new.text)) != template
-        ):
+        if not second.route.site.server.clock and (dated := template.on_the_day_of(new.text or "")) != template:
             template = dated
             if first.route.is_template:
                 first.route.site = replace(first.route.site, template=dated)
@@ -159,9 +145,7 @@ def _new_route(
     try:
         template.prompt(PLAIN_REQUEST)
     except TemplateRefusal as refusal:
-        raise EngineError(
-            f"the template of {family.name} does not render a plain request: {refusal}"
-        ) from None
+        raise EngineError(f"the template of {family.name} does not render a plain request: {refusal}") from None
     own = None if spec.url else session.engine.routes.get(spec.kind)
     kind = pkgutil.resolve_name(own or f"route_parity.routes.{KINDS[spec.kind].implementation}")
     route: Route = kind(
@@ -189,15 +173,11 @@ def _open_channels(column: Column, family: Family, stack: ExitStack, lanes: int)
         if not spec.url and (release, rust) not in started:
             started[release, rust] = stack.enter_context(session.engine.serve(family, release, rust=rust))
         server = session.live[spec.url] if spec.url else started[release, rust]
-        route = stack.enter_context(
-            closing(_new_route(session, family, spec, server, tokenizer.result(), now))
-        )
+        route = stack.enter_context(closing(_new_route(session, family, spec, server, tokenizer.result(), now)))
         plain = route.open()
         route_lanes = session.settings.concurrency or (LIVE_CONCURRENCY if server.live else lanes)
         unsupported = plain.outcome is Outcome.UNSUPPORTED
-        channels.append(
-            plain if unsupported else Channel(route, plain, list(session.live.values()), route_lanes)
-        )
+        channels.append(plain if unsupported else Channel(route, plain, list(session.live.values()), route_lanes))
     return channels
 
 

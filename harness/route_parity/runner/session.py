@@ -1,5 +1,6 @@
 """What a run's settings come to: its engine, live servers, families and routes."""
 
+import os
 import threading
 from collections import defaultdict
 from contextlib import ExitStack
@@ -25,7 +26,6 @@ from route_parity.runner.invocation import server_flags
 from route_parity.runner.settings import Settings
 
 UNKNOWN_RELEASE = "unknown"
-_LOADING = threading.Lock()
 
 
 def new_engine(settings: Settings, progress: Progress) -> Engine:
@@ -53,6 +53,12 @@ def _check(settings: Settings, routes: list[RouteSpec], starts_servers: bool) ->
         raise ParityError("--weights, --gpus and --tp need --engine cpu or --engine cuda")
     if settings.engine == "weightless" and any(spec.kind == "rust" and not spec.url for spec in routes):
         raise ParityError("the rust route needs --engine cpu or --engine cuda: it runs inside the scheduler")
+
+
+def _anchored(word: str) -> str:
+    """A server runs in a folder of its own, where a relative path such as a template's would not be found."""
+    flag, equals, value = word.rpartition("=")
+    return f"{flag}{equals}{Path(value).resolve()}" if os.path.isfile(value) else word  # noqa: PTH113 - JSON is no path
 
 
 class Session:
@@ -90,19 +96,14 @@ class Session:
 
     def _placed(self, specs: list[RouteSpec]) -> list[RouteSpec]:
         """Say which server each route uses. One that is left unpinned uses each release in turn."""
-        specs = [
-            replace(s, version=releases.resolve(s.release, self.progress)) if s.release else s for s in specs
-        ]
+        specs = [replace(s, version=releases.resolve(s.release, self.progress)) if s.release else s for s in specs]
         if self.settings.url:
             return [spec if spec.pinned else replace(spec, url=self.settings.url) for spec in specs]
         pinned = next((spec for spec in specs if spec.pinned), None)
         if pinned is None or self.settings.releases:
             return specs
         # The worker posts to the same server as the route that it is compared with.
-        return [
-            replace(pinned, kind=s.kind) if s.kind in ("queued", "template") and not s.pinned else s
-            for s in specs
-        ]
+        return [replace(pinned, kind=s.kind) if s.kind in ("queued", "template") and not s.pinned else s for s in specs]
 
     def release_of(self, spec: RouteSpec, column: str) -> str | None:
         return self.live[spec.url].release if spec.url else spec.release or column
@@ -111,9 +112,7 @@ class Session:
         if all(spec.pinned for spec in self.routes):
             told = [self.release_of(spec, "") for spec in (*self.routes[1:], self.routes[0])]
             return [next(filter(None, [*told, *settings.releases]), UNKNOWN_RELEASE)]
-        chosen = (
-            releases.resolve(each, self.progress) for each in settings.releases or releases.DEFAULT_RELEASES
-        )
+        chosen = (releases.resolve(each, self.progress) for each in settings.releases or releases.DEFAULT_RELEASES)
         return sorted(set(chosen), key=Version)
 
     def releases_for(self, family: str) -> list[str]:
@@ -132,11 +131,7 @@ class Session:
 
     def _family_of(self, servers: list[Server]) -> str:
         server = next((each for each in servers if each.model_path), servers[0])
-        if (
-            server.weightless
-            and server.weightless["stand_in"]
-            and server.weightless["family"] in self.manifests
-        ):
+        if server.weightless and server.weightless["stand_in"] and server.weightless["family"] in self.manifests:
             return str(server.weightless["family"])
         model = server.model_path or server.model
         if server.weightless and Path(server.weightless["folder"]).is_dir():
@@ -156,9 +151,7 @@ class Session:
         if all(spec.pinned for spec in self.routes):
             for wanted in self.settings.releases:
                 if releases.resolve(wanted, self.progress) != self.releases[0] != wanted:
-                    raise ParityError(
-                        f"--release {wanted} was asked for, but these routes run {self.releases[0]}"
-                    )
+                    raise ParityError(f"--release {wanted} was asked for, but these routes run {self.releases[0]}")
 
     def family(self, name: str) -> Family:
         """Its folder is fetched or built on first use."""
@@ -166,24 +159,21 @@ class Session:
         with self._locks[name]:
             if name not in self._built:
                 if name in self._models:
-                    family = from_model(self._models[name], self.progress, code=code)
+                    family = from_model(self._models[name], self.progress, code=code, manifests=self.manifests.values())
                 else:
                     own = settings.real_models or settings.weights == "real"
-                    family = from_manifest(
-                        name, self.manifests[name], self.progress, own_model=own, code=code
-                    )
+                    family = from_manifest(name, self.manifests[name], self.progress, own_model=own, code=code)
                 self._built[name] = replace(
                     family,
                     name=name,
-                    server_args=(*family.server_args, *server_flags(settings)),
+                    server_args=(*family.server_args, *map(_anchored, server_flags(settings))),
                     template_kwargs=family.template_kwargs | settings.template_kwargs,
                 )
             return self._built[name]
 
     def tokenizer(self, name: str) -> Tokenizer:
         family = self.family(name)
-        # One at a time: transformers imports its parts lazily, and that is not safe across threads.
-        with _LOADING:
+        with self._locks[name]:
             tokenizer = self._tokenizers.get(name) or Tokenizer(family)
             self._tokenizers[name] = tokenizer
         stand_in = self.stands_in(family)

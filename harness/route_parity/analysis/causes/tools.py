@@ -72,9 +72,7 @@ def _(draft: Draft) -> Paths:
         yield "$.tools"
 
 
-@cause(
-    "empty-tools-dropped", "`tools: []` reaches the template as no tools at all.", "Leave an empty list out."
-)
+@cause("empty-tools-dropped", "`tools: []` reaches the template as no tools at all.", "Leave an empty list out.")
 def _(draft: Draft) -> Paths:
     if draft.tools == []:
         draft.tools = None
@@ -125,6 +123,17 @@ def _(draft: Draft) -> Paths:
             yield from drop(function, ["strict"], at)
 
 
+@cause(
+    "strict-property-dropped",
+    "A parameter that happens to be named `strict` is removed, as if it were the flag.",
+    "Rename the parameter.",
+)
+def _(draft: Draft) -> Paths:
+    for at, schema in _tool_schemas(draft):
+        if isinstance(schema.get("properties"), dict):
+            yield from drop(schema["properties"], ["strict"], f"{at}.properties")
+
+
 def _default(draft: Draft, key: str, value: Any) -> Paths:
     for at, function in draft.functions():
         if key not in function or (function[key] is None and value is not None):
@@ -144,9 +153,7 @@ def _(draft: Draft, value: Any) -> Paths:
     return _default(draft, "parameters", value and dict(value))
 
 
-@cause(
-    "strict-default-added", "A tool without `strict` gains a default for it.", AS_SENT, forms=[False, None]
-)
+@cause("strict-default-added", "A tool without `strict` gains a default for it.", AS_SENT, forms=[False, None])
 def _(draft: Draft, value: Any) -> Paths:
     return _default(draft, "strict", value)
 

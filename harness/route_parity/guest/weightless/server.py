@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -15,9 +16,24 @@ Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 # After the caller's flags, so they win: there is no device, and other workers would have no stubs.
 _NO_DEVICE = (
-    "--host 127.0.0.1 --device cpu --attention-backend intel_amx --disable-radix-cache --skip-server-warmup "
-    "--mem-fraction-static 0.5 --tp-size 1 --dp-size 1 --tokenizer-worker-num 1"
+    "--host 127.0.0.1 --device cpu --attention-backend triton --disable-radix-cache --skip-server-warmup "
+    "--mem-fraction-static 0.5 --tokenizer-worker-num 1"
 )
+# A production command line says how to run weights, which has no bearing on a prompt and may need a GPU to check.
+_ABOUT_WEIGHTS = re.compile(
+    r"--(quantization|kv-cache-dtype|speculative-.*|(tp|dp|ep|pp)(-size)?|.*-parallel-size|.*-backend|nnodes"
+    r"|node-rank|dist-init-addr|enable-dp-.*|enable-hierarchical-cache|hicache-.*|enable-metrics)(=|$)"
+)
+_UNQUANTIZED = ("--json-model-override-args", '{"quantization_config": null}')
+
+
+def _without_weights(flags: list[str]) -> list[str]:
+    kept, dropping = [], False
+    for word in flags:
+        if word.startswith("--"):
+            dropping = bool(_ABOUT_WEIGHTS.match(word)) and "tokenizer" not in word
+        kept += [] if dropping else [word]
+    return kept
 
 
 class StubGuard:
@@ -72,7 +88,7 @@ def serve(flags: list[str], identity: dict[str, Any]) -> None:
     vars(multiprocessing)["set_start_method"] = lambda *_, **__: None
     http_server.app.add_middleware(StubGuard)
     http_server.launch_server(
-        prepare_server_args(["--log-level", "warning", *flags, *_NO_DEVICE.split()]),
+        prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *_without_weights(flags), *_NO_DEVICE.split()]),
         run_scheduler_process_func=scheduler.run_scheduler,
         run_detokenizer_process_func=scheduler.run_detokenizer,
     )

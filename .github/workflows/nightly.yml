@@ -1,0 +1,40 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: nightly
+
+jobs:
+  gpu:
+    # The runner keeps its cache of environments and weights from night to night.
+    runs-on: [self-hosted, linux, gpu]
+    timeout-minutes: 360
+    steps:
+      - uses: actions/checkout@v4
+      - name: Last night's report
+        uses: actions/cache/restore@v4
+        with:
+          path: reports/nightly/last.json
+          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: nightly-
+      - run: make nightly
+        env:
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      - if: ${{ !cancelled() && hashFiles('reports/nightly/summary.md') != '' }}
+        run: cat reports/nightly/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v4
+        with:
+          path: reports/nightly/last.json
+          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: nightly
+          path: reports/nightly/

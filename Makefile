@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: run test test-all lint verify nightly bench locks
+
+run: $(INSTALLED)
+	$(BIN)/route-parity run $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+test-all: $(INSTALLED)
+	$(BIN)/pytest -m 'slow or not slow' $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+verify: $(INSTALLED)
+	$(BIN)/python tools/verify.py $(ARGS)
+
+ENGINE ?= cuda
+NIGHTLY ?= reports/nightly
+RELEASES ?= 0.5.10.post1 0.5.20 0.5.23 1.0.1 latest
+
+# last.json outlives a night that fails before it has a report.
+nightly: $(INSTALLED)
+	$(BIN)/route-parity run --engine $(ENGINE) $(addprefix --release ,$(RELEASES)) --out $(NIGHTLY) \
+		$(addprefix --previous ,$(wildcard $(NIGHTLY)/last.json)) $(ARGS); \
+	status=$$?; \
+	if [ $$status -le 1 ] || [ ! -f $(NIGHTLY)/last.json ]; then cp $(NIGHTLY)/report.json $(NIGHTLY)/last.json; fi; \
+	exit $$status
+
+bench: $(INSTALLED)
+	$(BIN)/python tools/bench.py $(REQUESTS) $(ARGS)
+
+locks: $(INSTALLED)
+	for script in tools/lock*.py; do $(BIN)/python $$script || exit; done
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	$(BIN)/python -m compileall -q harness
+	touch $@

@@ -1,0 +1,187 @@
+"""`make bench`: each speed target, measured side by side with its baseline.
+
+Usage: bench.py [REQUESTS] [--only NAME]...
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+import click
+import psutil
+from plain_script import bare_engine, family_named
+
+from route_parity.analysis.judge import Judge, Side
+from route_parity.core import wire
+from route_parity.core.draft import has_media
+from route_parity.core.reading import Reading
+from route_parity.families.template import Template, Tokenizer
+from route_parity.runner.caseload import Caseload
+from route_parity.runner.session import Session
+from route_parity.runner.settings import Settings
+
+COMMAND = str(Path(sys.executable).with_name("route-parity"))
+ONE_ENGINE = ("--family", "qwen3.8", "--release", "0.5.20")
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    own_cpu: float
+    children_cpu: float
+    own_megabytes: float
+
+
+class Bench:
+    def __init__(self, folder: Path, requests_file: str | None) -> None:
+        self.folder = folder
+        load = Caseload.of(Settings(requests=(requests_file,) if requests_file else ()))
+        cases = load.at(range(len(load.ids))[: 250 if requests_file else None])
+        self.requests = [case.request for case in cases if not has_media(json.loads(case.request))]
+        self.file = self.write("requests.jsonl", self.requests)
+        self.selection = ("--requests", self.file) if requests_file else ()
+
+    def write(self, name: str, lines: Iterable[str]) -> str:
+        with (self.folder / name).open("w") as out:
+            out.writelines(f"{line}\n" for line in lines)
+        return str(self.folder / name)
+
+    def measure(self, *command: str, watch: bool = False) -> Usage:
+        """Engines are killed rather than waited for, so their CPU time is sampled while they live."""
+        started, cpu, peak = time.perf_counter(), dict[int, float](), 0
+        with tempfile.TemporaryFile() as log:
+            process = psutil.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+            while watch and process.poll() is None:
+                with suppress(psutil.Error):
+                    peak = max(peak, process.memory_info().rss)
+                    for each in (process, *process.children(recursive=True)):
+                        cpu[each.pid] = sum(each.cpu_times()[:2])
+                with suppress(psutil.TimeoutExpired):
+                    process.wait(0.2)
+            if process.wait() not in (0, 1):
+                log.seek(0)
+                sys.exit(f"{' '.join(command)} failed:\n{log.read().decode()[-2000:]}")
+        own = cpu.pop(process.pid, 0)
+        return Usage(time.perf_counter() - started, own, sum(cpu.values()), peak / 1e6)
+
+    def matrix(self) -> None:
+        self.measure(COMMAND, "run", "--case", "basic/plain")
+        ours = self.measure(COMMAND, "run", *self.selection, watch=True)
+        counts = Counter(json.loads((self.folder / "reports/report.json").read_bytes())["counts"])
+        plain = self.measure(sys.executable, str(Path(__file__).with_name("plain_script.py")), self.file)
+        ratio(f"matrix of {counts.total():,} cells: plain script / run", plain.seconds, ours.seconds)
+        ratio("CPU time in that run: harness / engines", ours.own_cpu, ours.children_cpu)
+
+    def repro(self) -> None:
+        family = family_named("qwen3.8")
+
+        def start() -> None:
+            with bare_engine(family, "0.5.20"):
+                pass
+
+        one = self.write("one.json", [next(each for each in self.requests if '"tools"' in each)])
+        pairs = [(timed(start), self.measure(COMMAND, "repro", one, *ONE_ENGINE).seconds) for _ in range(5)]
+        bare, ours = (median(each) for each in zip(*pairs, strict=True))
+        print(f"repro less one bare engine start: {ours:.2f} s - {bare:.2f} s = {ours - bare:.2f} s")
+
+    def start(self) -> None:
+        for name in ("--help", "list"):
+            print(f"{name}: {median(self.measure(COMMAND, name).seconds for _ in range(9)):.2f} s")
+        program = "import pytest, time; t = time.perf_counter(); import route_parity.pytest_plugin; print(time.perf_counter() - t)"
+        print(f"idle pytest plugin: {float(subprocess.check_output([sys.executable, '-c', program])):.3f} s")
+
+    def sie(self) -> None:
+        run = (COMMAND, "run", "--sie", "0.10.1", "--case", "tools/*")
+        with Session(Settings(sie="0.10.1")) as session:
+            profiles = session.families
+        self.measure(COMMAND, "run", "--sie", "0.10.1", "--case", "basic/plain")
+        in_turn = sum(self.measure(*run, "--family", name).seconds for name in profiles)
+        ratio(f"SIE, {len(profiles)} profiles: one after another / one run", in_turn, self.measure(*run).seconds)
+
+    def log(self) -> None:
+        def numbered(size: int) -> Iterable[str]:
+            # No two are the same, so that no cache helps.
+            for number, request in enumerate(islice(cycle(self.requests), size)):
+                body = wire.loads(request)
+                body["messages"] = [*body["messages"], {"role": "user", "content": f"Request {number}."}]
+                yield wire.dumps(body)
+
+        small, large = (
+            self.measure(COMMAND, "run", *ONE_ENGINE, "--requests", self.write("log.jsonl", numbered(size)), watch=True)
+            for size in (10_000, 100_000)
+        )
+        ratio("log: 100,000 requests / 10,000", large.seconds, small.seconds)
+        page = (self.folder / "reports/report.html").stat().st_size
+        print(f"for 100,000: harness memory {large.own_megabytes:.0f} MB, report.html {page / 1e6:.0f} MB")
+
+    def prompt(self) -> None:
+        template = Template(Tokenizer(family_named("qwen3.8")), datetime.now())
+        small, large = (median(_explaining(template, tools) for _ in range(3)) for tools in (30, 300))
+        ratio("diff and causes: 1 MB with 300 tools / a tenth of that", large, small)
+
+
+def _explaining(template: Template, tools: int) -> float:
+    """Times the analysis alone. The second prompt has the changes that SGLang 0.5.20 makes to a tool."""
+
+    def request(shape: Callable[[dict[str, object]], object]) -> str:
+        fields = {
+            f"field_{n}": {"type": "string", "description": f"Says which of {n} things is meant."} for n in range(42)
+        }
+        schema = {"type": "object", "properties": fields}
+        functions = ({"name": f"tool_{n}", "description": "Acts.", "parameters": schema} for n in range(tools))
+        return json.dumps({"messages": [{"role": "user", "content": "Go."}], "tools": list(map(shape, functions))})
+
+    sent = request(lambda each: {"type": "function", "function": each})
+    changed = request(
+        lambda each: {
+            "type": "function",
+            "function": {"description": "", **each, "strict": False},
+            "defer_loading": None,
+        }
+    )
+    sides = []
+    for text in map(template.prompt, (sent, changed)):
+        ids = template.tokenizer.encode(text)
+        sides.append(Side(Reading(ids=ids, text=text, count=len(ids)), True, not sides, lambda _: Reading()))
+    started = time.perf_counter()
+    if len(Judge(template, sent).compare(*sides).causes) != 3:
+        sys.exit("the large prompt's drift was not explained")
+    return time.perf_counter() - started
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def ratio(what: str, first: float, second: float) -> None:
+    print(f"{what}: {first:.2f} s / {second:.2f} s = {first / second:.2f}", flush=True)
+
+
+PARTS = ("matrix", "repro", "start", "prompt", "sie", "log")
+
+
+@click.command()
+@click.argument("requests", type=click.Path(exists=True, resolve_path=True), required=False)
+@click.option("--only", type=click.Choice(PARTS), multiple=True)
+def main(requests: str | None, only: Sequence[str]) -> None:
+    """The matrix is the first 250 of REQUESTS, or the built-in cases."""
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), requests)
+        for part in only or PARTS:
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""The baseline of `make bench`: one engine after another, one request at a time, and no explanation.
+
+Usage: plain_script.py REQUESTS.jsonl
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import httpx
+
+from route_parity.core import wire
+from route_parity.core.progress import SILENT
+from route_parity.engines import frontend
+from route_parity.engines.process import Process, await_ready, listening, new_scratch, reserved_port
+from route_parity.engines.releases import DEFAULT_RELEASES
+from route_parity.families.family import Family, from_manifest
+from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
+from route_parity.families.template import Template, TemplateRefusal, Tokenizer
+from route_parity.routes.chat import limited
+
+
+def family_named(name: str) -> Family:
+    return from_manifest(name, load_manifests()[name], SILENT, own_model=False, code=False)
+
+
+@contextmanager
+def bare_engine(family: Family, release: str) -> Iterator[str]:
+    python, scratch = frontend.weightless_environment(release, SILENT).python, new_scratch()
+    with reserved_port() as port:
+        command = [python, "-m", "weightless", *family.launch_flags(scratch), "--port", str(port)]
+        with Process(command, frontend.WEIGHTLESS_ENV, scratch=scratch) as engine:
+            await_ready(family.name, lambda: listening(port), engine.alive, engine.log_tail, 300)
+            yield f"http://127.0.0.1:{port}"
+
+
+def main(requests: list[str]) -> None:
+    sent = 0
+    for family in map(family_named, DEFAULT_FAMILIES):
+        template = Template(Tokenizer(family), datetime.now())
+        for release in (each for each in DEFAULT_RELEASES if not family.unsupported_on(each)):
+            with bare_engine(family, release) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                for request in requests:
+                    try:
+                        prompt = template.prompt(request)
+                        client.post("/generate", json={"text": prompt, "sampling_params": {"max_new_tokens": 1}})
+                    except TemplateRefusal:
+                        pass
+                    body = wire.dumps(limited(request, family.model))
+                    # SGLang closes the connection after an unhandled error.
+                    with suppress(httpx.TransportError):
+                        client.post("/v1/chat/completions", content=body, headers={"content-type": "application/json"})
+                    sent += 1
+    print(f"{sent} requests, each on both routes")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).read_text().split("\n")[:-1])
