@@ -1,0 +1,27 @@
+"""Causes in the `renderers` library's own ports of chat templates."""
+
+from route_parity.analysis.causes.registry import Paths, cause
+from route_parity.core.draft import Draft, path
+
+_MODEL_TURN = "<|turn>model\n"
+
+
+@cause(
+    "empty-thought-added",
+    "A past answer without reasoning gains the empty thought block that it was sampled after.",
+    "The library does it on purpose, to keep prefixes stable. Accept it, or turn thinking on.",
+)
+def _(draft: Draft) -> Paths:
+    spoken = [message for message in draft.messages if message.get("role") != "tool"]
+    before = [None, *(message.get("role") for message in spoken)]
+    turns = [each for each, role in zip(spoken, before, strict=False) if each.get("role") == "assistant" != role]
+    bare = [not (turn.get("reasoning") or turn.get("reasoning_content")) for turn in turns]
+
+    def add(prompt: str) -> str:
+        head, *rest = prompt.split(_MODEL_TURN, len(turns))
+        thoughts = ("<|channel>thought\n<channel|>" * each for each in bare)
+        return _MODEL_TURN.join([head, *(thought + turn for thought, turn in zip(thoughts, rest, strict=False))])
+
+    if any(bare):
+        draft.finish.append(add)
+        yield from (path(turn) for turn, each in zip(turns, bare, strict=True) if each)
