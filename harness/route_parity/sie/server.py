@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -113,10 +113,9 @@ def serve(
         await_ready(name, lambda: bool(children.servers), lambda: not trouble(), log_end, min(timeout, 10))
         child = children.servers[0]
         endpoint = stack.enter_context(closing(Endpoint(f"http://{LOOPBACK}:{port}", timeout=timeout, retries=0)))
-        shared = vars(child) | {"template_defaults": child.template_defaults | profile.template_kwargs}
-        shared["trouble"] = trouble
-        front = Server(**shared | {"endpoint": endpoint, "model": profile.id})
-        yield SieServer(**shared, front=front, directory=directory, timeout=timeout)
+        child = replace(child, template_defaults=child.template_defaults | profile.template_kwargs, trouble=trouble)
+        front = replace(child, endpoint=endpoint, model=profile.id)
+        yield SieServer(**vars(child), front=front, directory=directory, timeout=timeout)
 
 
 def _end(pid: int) -> None:

@@ -9,7 +9,7 @@ import sys
 import traceback
 from typing import Any, NoReturn
 
-from weightless import stubs
+from weightless import stubs  # type: ignore[import-not-found]
 
 # Whatever a library prints must not be taken for an answer.
 answers = os.dup(1)

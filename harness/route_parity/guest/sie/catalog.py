@@ -13,7 +13,7 @@ from sie_server.core.loader import load_model_configs
 
 def _sglang_pins() -> dict[str, str]:
     """For each adapter module, what its bundle asks of SGLang."""
-    pins = {}
+    pins: dict[str, str] = {}
     for file in sorted(cli._DEFAULT_BUNDLES_DIR.glob("*.yaml")):
         bundle = yaml.safe_load(file.read_bytes())
         if pin := (bundle.get("deps") or {}).get("sglang"):

@@ -11,7 +11,7 @@ from typing import Any
 import httpx._transports.default
 from sie_server import cli
 from sie_server.adapters.sglang import _server
-from weightless.clock import stop_clock
+from weightless.clock import stop_clock  # type: ignore[import-not-found]
 
 from . import tap
 
@@ -30,7 +30,8 @@ class Launch(subprocess.Popen[Any]):
             line.connect("launch")
             line.sendall(json.dumps({"flags": args[3:], "env": added}).encode() + b"\n")
             # SIE watches this process for its child. It ends when the harness hangs up.
-            super().__init__(["cat"], *rest, **options | {"stdin": line})
+            options["stdin"] = line
+            super().__init__(["cat"], *rest, **options)
 
 
 def _reserved_port(*_: object) -> int:
