@@ -8,13 +8,11 @@ import subprocess
 import pytest
 
 from route_parity.cli.options import OPTIONS
-from route_parity.runner.invocation import flag_of
+from route_parity.runner.invocation import ReproCommand, flag_of
 from route_parity.runner.settings import Settings, load_config, overridden
 from support import ROOT, ask, cli, saved
 
-CONFIG = (
-    "families: [qwen3, llama-3.1]\nreleases: 0.5.23\ncases: [basic/plain, tools/one, 'key-order/cache/*']\n"
-)
+CONFIG = "families: [qwen3, llama-3.1]\nreleases: 0.5.23\ncases: [basic/plain, tools/one, 'key-order/cache/*']\n"
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +37,7 @@ def test_a_run_writes_the_reports_of_the_contract(project):
     assert report["format"] == 1 and report["run"]["environments"]["0.5.23"]["transformers"] == "5.19.0"
     assert len(report["run"]["families"]["qwen3"]["template_sha256"]) == 64
     plain, tool = (
-        next(c for c in report["cells"] if c["id"] == f"qwen3/0.5.23/{case}")
-        for case in ("basic/plain", "tools/one")
+        next(c for c in report["cells"] if c["id"] == f"qwen3/0.5.23/{case}") for case in ("basic/plain", "tools/one")
     )
     assert (plain["verdict"], plain["causes"], plain["signature"], plain["routes"]) == (
         "match",
@@ -69,10 +66,7 @@ def test_merged_shards_equal_the_whole_run_and_a_missing_one_is_an_error(project
 
 def test_accepted_drift_passes_until_it_is_gone(project):
     assert (
-        cli(
-            "accept", "first/report.json", "--known", "known.yaml", "--reason", "upstream", cwd=project
-        ).returncode
-        == 0
+        cli("accept", "first/report.json", "--known", "known.yaml", "--reason", "upstream", cwd=project).returncode == 0
     )
     assert cli("report", "first", "--known", "known.yaml", "--out", "known", cwd=project).returncode == 0
     fixed = cli(
@@ -129,21 +123,31 @@ def test_bad_usage_exits_2_and_the_last_report_no_longer_looks_current(tmp_path,
     assert [path.name for path in (tmp_path / "reports").iterdir()] == ["junit.xml.previous"]
 
 
+@pytest.mark.parametrize(
+    ("config", "flags", "options"),
+    [
+        ({}, {"families": "glm-5", "releases": "0.5.21", "shard": "1/2"}, ""),
+        ({"families": "qwen3"}, {"families": "glm-5"}, " --family glm-5"),
+        ({}, {"families": "glm-5", "url": "http://me:pass@host/v1"}, " --family glm-5 --url http://host/v1"),
+        ({}, {"template_kwargs": {"a": "1"}}, """ --template-kwarg 'a="1"'"""),
+    ],
+)
+def test_a_repro_line_has_what_the_id_does_not_say(config, flags, options):
+    base = overridden(Settings(), config)
+    line = ReproCommand(overridden(base, flags), base, None)("glm-5/0.5.21/it's")
+    assert line.endswith(f""" repro 'glm-5/0.5.21/it'"'"'s'{options}""")
+
+
 def test_a_misspelt_config_key_names_the_nearest(tmp_path):
     (tmp_path / "route-parity.yaml").write_text("families: qwen3\nrelases: [1.0.1]\n")
-    assert (
-        "route-parity.yaml:2: unknown key 'relases'; did you mean 'releases'?"
-        in cli("run", cwd=tmp_path).stderr
-    )
+    assert "route-parity.yaml:2: unknown key 'relases'; did you mean 'releases'?" in cli("run", cwd=tmp_path).stderr
 
 
 def test_flags_win_and_paths_are_relative_to_the_config_file(tmp_path):
     (tmp_path / "c.yaml").write_text(
         "models: [org/name]\nreleases: [1.10]\nknown: k.yaml\ntemplate-kwargs: {a: 1, b: false}"
     )
-    settings = overridden(
-        load_config(tmp_path / "c.yaml"), {"families": "qwen3", "template_kwargs": {"a": 2}}
-    )
+    settings = overridden(load_config(tmp_path / "c.yaml"), {"families": "qwen3", "template_kwargs": {"a": 2}})
     assert (settings.families, settings.models, settings.releases) == (("qwen3",), (), ("1.10",))
     assert (settings.known, settings.template_kwargs) == (str(tmp_path / "k.yaml"), {"a": 2, "b": False})
 
@@ -164,9 +168,7 @@ def test_own_cases_and_families_join_the_built_in_ones(tmp_path):
     (tmp_path / "families/mine.yaml").write_text(
         "model: me/mine\ntemplate: {file: mine.jinja}\ntemplate_kwargs: {tone: Calm}"
     )
-    (tmp_path / "ours.yaml").write_text(
-        "cases:\n  hi:\n    request: {messages: [{role: developer, content: Hi}]}"
-    )
+    (tmp_path / "ours.yaml").write_text("cases:\n  hi:\n    request: {messages: [{role: developer, content: Hi}]}")
     flags = ["--family-path", "families", "--case-path", "ours.yaml"]
     assert {"mine", "ours/hi", "basic/plain", "qwen3.8", "1.0.1"} <= set(
         cli("list", *flags, cwd=tmp_path).stdout.split()

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from proxy import proxy
 from route_parity.analysis.conversation import faults
 from route_parity.cases.catalog import load_cases

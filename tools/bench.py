@@ -97,7 +97,7 @@ class Bench:
     def start(self) -> None:
         for name in ("--help", "list"):
             print(f"{name}: {median(self.measure(COMMAND, name).seconds for _ in range(9)):.2f} s")
-        program = "import pytest, time; t = time.perf_counter(); import route_parity.pytest_plugin; print(time.perf_counter() - t)"
+        program = "import pytest, time; t = time.time(); import route_parity.pytest_plugin; print(time.time() - t)"
         print(f"idle pytest plugin: {float(subprocess.check_output([sys.executable, '-c', program])):.3f} s")
 
     def sie(self) -> None:
@@ -135,7 +135,8 @@ def _explaining(template: Template, tools: int) -> float:
 
     def request(shape: Callable[[dict[str, object]], object]) -> str:
         fields = {
-            f"field_{n}": {"type": "string", "description": f"Says which of {n} things is meant."} for n in range(42)
+            f"field_{n}": {"type": "string", "description": f"Says which of the {n} things is meant."}
+            for n in range(44)
         }
         schema = {"type": "object", "properties": fields}
         functions = ({"name": f"tool_{n}", "description": "Acts.", "parameters": schema} for n in range(tools))

@@ -39,10 +39,12 @@ _CONTENT_FORMATS = (
 
 # A multimodal server encodes the finished prompt again, whole.
 _ENCODINGS = (_first_forms("prefill-encoded-apart"), _first_forms(""))
+_OTHER_APIS = _first_forms("strict-default-added developer-labelled")
 _SIE_WORKER = _first_forms("unknown-message-keys-dropped reasoning-dropped name-dropped")
 
 HABITS = (
     _first_forms(""),
     *(release | content | each for each in _ENCODINGS for content in _CONTENT_FORMATS for release in _RELEASES),
     _SIE_WORKER,
+    *(release | _OTHER_APIS for release in _RELEASES[2:]),
 )

@@ -102,10 +102,9 @@ class Judge:
             runs = diff.changed_runs(old.ids, new.ids)
             difference = [(old.ids[start:end], new.ids[first:last]) for start, end, first, last in runs]
             start, end, first, last = runs[0]
+            were, are = old.ids[start:end][:12], new.ids[first:last][:12]
             shown = "The text is the same" if old.text == new.text is not None else "No tokenizer decodes these ids"
-            note = (
-                f"{shown}, but from token {start} the ids {old.ids[start:end][:12]} become {new.ids[first:last][:12]}."
-            )
+            note = f"{shown}, but from token {start} the ids {were} become {are}."
         if len(proofs) == 1:
             proofs = (replace(proofs[0], tokens=len(new.ids) - len(old.ids)),)
         signature = _signature(difference, _miscount(old), _miscount(new))

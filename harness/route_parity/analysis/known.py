@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from route_parity.analysis.causes import CATALOG
 from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
-from route_parity.core.errors import unknown
+from route_parity.core.errors import InputError, unknown
 from route_parity.core.known import Entry
 from route_parity.core.report import RunInfo
 from route_parity.files.yaml import YamlFile
@@ -33,6 +33,8 @@ def entries_in(file: YamlFile) -> tuple[Entry, ...]:
 
 
 def load(path: Path | str | None) -> tuple[Entry, ...]:
+    if path and not Path(path).exists():
+        raise InputError(path, None, "no such known-drift file; run without it, then `accept` writes it")
     return entries_in(YamlFile(path)) if path else ()
 
 

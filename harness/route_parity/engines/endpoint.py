@@ -79,6 +79,7 @@ class Endpoint:
         """`access` is None for a server that we started, which no proxy setting may divert."""
         self.name = public_url(url)
         self._timeout = timeout
+        self._reached = False
         self._urls: dict[str, httpx.URL] = {}
         try:
             given = httpx.URL(url)
@@ -101,9 +102,7 @@ class Endpoint:
             self._headers["authorization"] = f"Bearer {access.api_key}"
         self._headers |= {name.lower(): value for name, value in access.headers.items()}
         if not all(text.isascii() and text.isprintable() for pair in self._headers.items() for text in pair):
-            raise ParityError(
-                f"the API key or a header for {self.name} has a character that HTTP does not allow"
-            )
+            raise ParityError(f"the API key or a header for {self.name} has a character that HTTP does not allow")
         try:
             trust = ssl.create_default_context(cafile=access.ca_bundle) if access.ca_bundle else True
         except OSError as error:
@@ -116,12 +115,18 @@ class Endpoint:
         )
         self._retrying = tenacity.Retrying(
             retry=tenacity.retry_if_result(lambda reply: reply.status in _BUSY)
-            | tenacity.retry_if_exception_type((httpx.NetworkError, httpx.RemoteProtocolError)),
+            | tenacity.retry_if_exception(self._dropped),
             wait=_pause,
             sleep=_sleep,
             stop=lambda state: state.attempt_number > retries or _pause(state) > _LONGEST_WAIT or not alive(),
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
+
+    def _dropped(self, error: BaseException) -> bool:
+        """A server that has never taken a connection is at another address, or has another certificate."""
+        if isinstance(error, httpx.ConnectError):
+            return self._reached
+        return isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError)
 
     def close(self) -> None:
         self._client.close()
@@ -153,6 +158,7 @@ class Endpoint:
         # httpx times each read, so a reply that trickles would never time out.
         deadline = time.monotonic() + self._timeout
         response = self._client.send(request, stream=True)
+        self._reached = True
         try:
             chunks = []
             for chunk in response.iter_bytes():
@@ -166,17 +172,13 @@ class Endpoint:
     def scrub(self, text: str) -> str:
         """Servers quote the credentials that they reject."""
         for secret in sorted(filter(None, self._secrets), key=len, reverse=True):
-            text = re.sub(
-                rf"(?<!\w){re.escape(secret)}(?!\w)" if len(secret) < 8 else re.escape(secret), HIDDEN, text
-            )
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)" if len(secret) < 8 else re.escape(secret), HIDDEN, text)
         return text
 
     def complaint(self, reply: Reply) -> str:
         """A server's error in one line, the same from run to run."""
         detail = reply.json()
-        while isinstance(detail, dict) and (
-            key := next(filter(detail.get, ("error", "message", "detail")), None)
-        ):
+        while isinstance(detail, dict) and (key := next(filter(detail.get, ("error", "message", "detail")), None)):
             detail = detail[key]
         if detail is None:
             detail = re.sub(r"<[^>]*>", " ", reply.content[:4000].decode(errors="replace"))

@@ -24,7 +24,8 @@ _running: set["Process"] = set()
 
 
 def new_scratch() -> Path:
-    return Path(tempfile.mkdtemp(prefix="route-parity-"))
+    """With a short name: servers put Unix sockets in it, whose paths cannot pass 107 bytes."""
+    return Path(tempfile.mkdtemp(prefix="parity-"))
 
 
 class Process:

@@ -20,18 +20,8 @@ _SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "
 _SINGULAR |= {name: name for name in ("gpus", "weights", "retries")}
 # They guard or place the server, and have no bearing on a prompt.
 _NOT_FOR_OUR_SERVERS = re.compile(r"--([\w-]*(api-key|password|secret)[\w-]*|ssl-[\w-]+|host|port)(=|$)")
-# A cell's id says the first four; the rest do not change a cell.
-_NOT_FOR_REPRO = (
-    "families",
-    "releases",
-    "cases",
-    "shard",
-    "out",
-    "previous",
-    "known",
-    "require_retention",
-    "evidence",
-)
+# They do not change a cell.
+_NOT_FOR_REPRO = ("cases", "shard", "out", "previous", "known", "require_retention", "evidence")
 
 
 def flag_of(setting: str) -> str:
@@ -73,8 +63,7 @@ def _public(name: str, settings: Settings) -> Any:
             # Only a value that is taken from the environment can be shown.
             keep = re.compile(r"[\w-]+:\s*(Bearer |Basic )?\$\{?\w+\}?")
             parts = [
-                (url, rest if keep.fullmatch(rest) else f"{rest.partition(':')[0]}: {HIDDEN}")
-                for url, rest in parts
+                (url, rest if keep.fullmatch(rest) else f"{rest.partition(':')[0]}: {HIDDEN}") for url, rest in parts
             ]
         return tuple(url + rest for url, rest in parts)
     return value
@@ -107,9 +96,11 @@ def _program() -> list[str]:
 
 class ReproCommand:
     def __init__(self, settings: Settings, base: Settings, config: str | None) -> None:
-        changed = {
-            name: value for name, value in differences(settings, base).items() if name not in _NOT_FOR_REPRO
-        }
+        placed = settings.url or settings.sie or any(spec.pinned for spec in parse_routes(settings.routes))
+        # Where nothing else chooses them, a cell's id says its family and release.
+        said = not (placed or settings.models or base.models or base.families or base.releases)
+        left_out = (*_NOT_FOR_REPRO, *(("families", "releases") if said else ()))
+        changed = {name: value for name, value in differences(settings, base).items() if name not in left_out}
         options = [
             *(["--config", config] if config else []),
             *(w for each in changed.items() for w in _words(*each)),

@@ -159,6 +159,9 @@ def _open_channels(column: Column, family: Family, stack: ExitStack, lanes: int)
     reasons = [_unsupported(column, family, spec) for spec in session.routes]
     if reasons[0] or all(reasons[1:]):
         return [reading.unsupported(reason or str(reasons[0] or reasons[1])) for reason in reasons]
+    for spec, reason in zip(session.routes, reasons, strict=True):
+        if not (spec.url or reason):
+            session.engine.prepare(spec.release or column.release)
     # It loads while the servers start.
     loader = ThreadPoolExecutor(1)
     tokenizer = loader.submit(session.tokenizer, family.name)

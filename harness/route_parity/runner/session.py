@@ -143,6 +143,10 @@ class Session:
             )
         else:
             self._models[model_name(model)] = f"{model}@{server.revision}" if server.revision else model
+            try:
+                self.family(model_name(model))
+            except ParityError as error:
+                raise ParityError(f"{error} Or name the server's template with --model or --family.") from None
         return model_name(model)
 
     def _check_live(self) -> None:

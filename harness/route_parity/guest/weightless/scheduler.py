@@ -29,23 +29,26 @@ identity: dict[str, Any] = {}
 """What `/server_info` says about this engine, under `route_parity`."""
 
 
-def _echo(request: Any) -> str:
+def _echo(request: Any, harmony: bool) -> str:
     ids = request.input_ids
     text = f"prompt-ids:{base64.b64encode(struct.pack(f'<{len(ids)}I', *ids)).decode()}:end"
     # A forced tool call is parsed from JSON, and a stream drops whatever else the model says.
     if forced := _FORCED_TOOL.search(request.sampling_params.json_schema or ""):
         text = f'[{{"name": {forced[1]}, "parameters": {{"echo": "{text}"}}}}]'
+    if harmony:
+        # gpt-oss's parsers drop what is outside a channel.
+        return f"<|channel|>final<|message|>{text}<|return|>"
     # Before 0.5.14, /v1/messages leaves reasoning out of its reply.
     return f"</think>{text}" if request.require_reasoning else text
 
 
-def _answer(requests: list[Any]) -> Any:
+def _answer(requests: list[Any], harmony: bool) -> Any:
     each = len(requests)
     counts = [len(request.input_ids) for request in requests]
     values: dict[str, Any] = {
         "rids": [request.rid for request in requests],
         "finished_reasons": [dict(_FINISHED) for _ in requests],
-        "output_strs": [_echo(request) for request in requests],
+        "output_strs": [_echo(request, harmony) for request in requests],
         "output_ids": [array("q", [_TOKEN]) for _ in requests],
         "output_ids_flat": array("q", [_TOKEN] * each),
         "output_ids_offsets": list(range(each + 1)),
@@ -54,9 +57,7 @@ def _answer(requests: list[Any]) -> Any:
         **{name: [0] * each for name in ("reasoning_tokens", "cached_tokens", "retraction_counts")},
     }
     if any(request.return_logprob for request in requests):
-        values |= {
-            name: [[] for _ in requests] for name in _FIELDS if name.endswith(("probs_val", "probs_idx"))
-        }
+        values |= {name: [[] for _ in requests] for name in _FIELDS if name.endswith(("probs_val", "probs_idx"))}
     if "request_stats" in _FIELDS:
         stats = io_struct.RequestOutputStats
         zeros = {name: 0 if name.endswith(("tokens", "count")) else None for name in stats.__struct_fields__}
@@ -72,12 +73,13 @@ def run_scheduler(server_args: Any, port_args: Any, *args: Any, **kwargs: Any) -
     ready = next(argument for argument in (*args, *kwargs.values()) if hasattr(argument, "send"))
     limits = dict.fromkeys(("max_total_num_tokens", "max_req_len", "max_req_input_len"), CAPACITY)
     ready.send({"status": "ready", "startup_time": None, **limits})
+    harmony = server_args.reasoning_parser == "gpt-oss"
     while True:
         message = _receive(inbox)
         if isinstance(message, io_struct.TokenizedGenerateReqInput):
-            _send(outbox, _answer([message]))
+            _send(outbox, _answer([message], harmony))
         elif isinstance(message, io_struct.BatchTokenizedGenerateReqInput):
-            _send(outbox, _answer(message.batch))
+            _send(outbox, _answer(message.batch, harmony))
         elif isinstance(message, io_struct.GetInternalStateReq):
             _send(outbox, io_struct.GetInternalStateReqOutput(internal_state={"route_parity": identity}))
 

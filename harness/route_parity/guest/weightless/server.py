@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import re
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 from sglang.srt.entrypoints import http_server
@@ -16,7 +17,7 @@ Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 # After the caller's flags, so they win: there is no device, and other workers would have no stubs.
 _NO_DEVICE = (
-    "--host 127.0.0.1 --device cpu --attention-backend triton --disable-radix-cache --skip-server-warmup "
+    "--host 127.0.0.1 --device cpu --disable-radix-cache --skip-server-warmup "
     "--mem-fraction-static 0.5 --tokenizer-worker-num 1"
 )
 # A production command line says how to run weights, which has no bearing on a prompt and may need a GPU to check.
@@ -79,6 +80,13 @@ def _stub_error(called: list[str]) -> list[dict[str, Any]]:
     ]
 
 
+def _attention_backend(flags: list[str]) -> list[str]:
+    """None will run, but each architecture has some that SGLang's argument checks refuse."""
+    config = Path(flags[flags.index("--model-path") + 1], "config.json") if "--model-path" in flags else None
+    gpt_oss = config and config.exists() and json.loads(config.read_bytes()).get("model_type") == "gpt_oss"
+    return ["--attention-backend", "triton" if gpt_oss else "intel_amx"]
+
+
 def serve(flags: list[str], identity: dict[str, Any]) -> None:
     scheduler.identity.update(identity)
     if identity.get("clock"):
@@ -88,7 +96,16 @@ def serve(flags: list[str], identity: dict[str, Any]) -> None:
     vars(multiprocessing)["set_start_method"] = lambda *_, **__: None
     http_server.app.add_middleware(StubGuard)
     http_server.launch_server(
-        prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *_without_weights(flags), *_NO_DEVICE.split()]),
+        prepare_server_args(
+            [
+                "--log-level",
+                "warning",
+                *_UNQUANTIZED,
+                *_without_weights(flags),
+                *_attention_backend(flags),
+                *_NO_DEVICE.split(),
+            ]
+        ),
         run_scheduler_process_func=scheduler.run_scheduler,
         run_detokenizer_process_func=scheduler.run_detokenizer,
     )
