@@ -42,13 +42,19 @@ def _echo(request: Any, harmony: bool) -> str:
     return f"</think>{text}" if request.require_reasoning else text
 
 
+def _finished(request: Any, echo: str) -> dict[str, Any]:
+    """Older releases stream only the name of a forced call that comes in one piece, but show `matched`."""
+    return _FINISHED | ({"matched": echo} if request.stream and request.sampling_params.json_schema else {})
+
+
 def _answer(requests: list[Any], harmony: bool) -> Any:
     each = len(requests)
     counts = [len(request.input_ids) for request in requests]
+    echoes = [_echo(request, harmony) for request in requests]
     values: dict[str, Any] = {
         "rids": [request.rid for request in requests],
-        "finished_reasons": [dict(_FINISHED) for _ in requests],
-        "output_strs": [_echo(request, harmony) for request in requests],
+        "finished_reasons": [_finished(*each) for each in zip(requests, echoes, strict=True)],
+        "output_strs": echoes,
         "output_ids": [array("q", [_TOKEN]) for _ in requests],
         "output_ids_flat": array("q", [_TOKEN] * each),
         "output_ids_offsets": list(range(each + 1)),
