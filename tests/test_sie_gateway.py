@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from route_parity.sie.gateway import Rejection, inline_refs, work_parameters
+from route_parity.sie.gateway import Rejection, work_parameters
 from support import TOOL, ask
 
 NAME = {"type": "string"}
@@ -10,6 +10,10 @@ NAME = {"type": "string"}
 
 def through(**fields):
     return work_parameters(json.dumps(ask(max_tokens=1, **fields)))
+
+
+def inlined(schema):
+    return through(response_format={"type": "json_schema", "json_schema": {"schema": schema}})["grammar"]["value"]
 
 
 def test_tools_pass_as_they_were_written():
@@ -30,7 +34,7 @@ def test_references_are_inlined_where_they_are_keywords():
             "$ref": {"const": {"$ref": "data"}},
         },
     }
-    assert inline_refs(schema) == {
+    assert inlined(schema) == {
         "properties": {
             "plain": NAME,
             "$defs": {"allOf": [NAME, {"title": "T"}]},
@@ -56,7 +60,7 @@ def doubling(levels):
 )
 def test_a_reference_that_cannot_be_inlined_is_rejected(schema, message):
     with pytest.raises(Rejection, match=message):
-        inline_refs(schema)
+        inlined(schema)
 
 
 @pytest.mark.parametrize(

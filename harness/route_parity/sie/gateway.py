@@ -7,6 +7,7 @@ import json
 import math
 from typing import Any
 
+from route_parity.analysis.causes.sie import inline_refs
 from route_parity.core.draft import chosen_tool
 from route_parity.core.wire import Body
 
@@ -21,10 +22,6 @@ _CONSUMED = (
     "model max_tokens max_completion_tokens response_format stream_options user safety_identifier "
     "routing_key prompt_cache_key"
 )
-_DEFINITIONS = ("$defs", "definitions")
-_NAMED_SCHEMAS = ("properties", "patternProperties", "dependentSchemas")
-_PLAIN_DATA = ("const", "default", "enum", "examples")
-_MOST_NODES = 20_000
 
 
 class Rejection(ValueError):
@@ -41,48 +38,6 @@ def _integer(digits: str) -> int | float:
     return int(digits) if len(digits) <= 20 and -(2**63) <= int(digits) < 2**64 else _float(digits)
 
 
-def inline_refs(root: Body) -> Any:
-    """Each `$ref` becomes its target, in an `allOf` with any keywords beside it. Definitions go."""
-    nodes = 0
-
-    def target(reference: Any) -> Any:
-        if not (reference == "#" or str(reference).startswith("#/")):
-            raise Rejection(f"the $ref {reference!r} is not a pointer into the schema")
-        found: Any = root
-        try:
-            for step in reference.split("/")[1:]:
-                found = found[int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")]
-        except (LookupError, TypeError, ValueError):
-            raise Rejection(f"the $ref {reference!r} points to nothing") from None
-        return found
-
-    def keyword(name: str, value: Any, inside: tuple[str, ...]) -> Any:
-        if name in _NAMED_SCHEMAS and isinstance(value, dict):
-            return {key: schema(each, inside) for key, each in value.items()}
-        return value if name in _PLAIN_DATA else schema(value, inside)
-
-    def schema(value: Any, inside: tuple[str, ...]) -> Any:
-        nonlocal nodes
-        if (nodes := nodes + 1) > _MOST_NODES or len(inside) > 50:
-            raise Rejection("the schema is too large once its $refs are inlined")
-        if isinstance(value, list):
-            return [schema(each, inside) for each in value]
-        if not isinstance(value, dict):
-            return value
-        own = {key: keyword(key, value[key], inside) for key in value if key not in ("$ref", *_DEFINITIONS)}
-        if "$ref" not in value:
-            return own
-        if value["$ref"] in inside:
-            raise Rejection(f"the $ref {value['$ref']!r} is recursive")
-        inlined = schema(target(value["$ref"]), (*inside, value["$ref"]))
-        return {"allOf": [inlined, own]} if own else inlined
-
-    try:
-        return schema(root, ())
-    except RecursionError:
-        raise Rejection("the schema is too deep once its $refs are inlined") from None
-
-
 def _grammar(response_format: Any) -> Body | None:
     match response_format:
         case None | {"type": "text"}:
@@ -91,7 +46,10 @@ def _grammar(response_format: Any) -> Body | None:
             return {"kind": "json_schema", "value": {"type": "object"}}
         case {"type": "json_schema", "json_schema": {"schema": dict(schema), **rest}}:
             named = {"label": rest.get("name"), "strict": rest.get("strict")}
-            return {"kind": "json_schema", "value": inline_refs(schema), **named}
+            try:
+                return {"kind": "json_schema", "value": inline_refs(schema), **named}
+            except ValueError as error:
+                raise Rejection(error) from None
     raise Rejection("response_format is not text, json_object, or json_schema with a schema")
 
 
