@@ -10,8 +10,21 @@ from route_parity.engines.server import Server
 from route_parity.routes import readout
 from route_parity.routes.http import HttpRoute
 from route_parity.routes.readout import Ask
+from route_parity.routes.route import PLAIN_REQUEST
 
 _MOST_CHOICES = 2
+# They change the output and not the prompt, and the queued route does not send them.
+_STEERING = (
+    "stop",
+    "stop_token_ids",
+    "stop_regex",
+    "ignore_eos",
+    "logit_bias",
+    "frequency_penalty",
+    "presence_penalty",
+    "repetition_penalty",
+    "stream_options",
+)
 
 
 def limited(request: str, model: str, tokens: int = 1) -> Body:
@@ -46,6 +59,11 @@ def beyond(server: Server, body: Body) -> Reading | None:
     return reading.unsupported(reason) if reason else None
 
 
+def spoken(pieces: list[Any], *, stopped: bool) -> str | None:
+    """Generated tokens as one text, without the token that stopped it. None if a server gave no text."""
+    return "".join(pieces[: len(pieces) - stopped]) if all(isinstance(each, str) for each in pieces) else None
+
+
 class Chat(HttpRoute):
     path = "/v1/chat/completions"
     asks = (
@@ -59,15 +77,22 @@ class Chat(HttpRoute):
         body = limited(request, self.server.model)
         return beyond(self.server, body) or body
 
+    def open(self) -> Reading:
+        plain = self.body(PLAIN_REQUEST)
+        return plain if isinstance(plain, Reading) else super().open()
+
     def answer(self, request: str, tokens: int) -> str | None:
-        body = limited(request, self.server.model, tokens)
-        body.pop("stream_options", None)
+        body = {
+            name: value for name, value in limited(request, self.server.model, tokens).items() if name not in _STEERING
+        }
         greedy = {"temperature": 0, "n": 1, "stream": False, "logprobs": True}
         choice = readout.find([self.server.endpoint.post(self.path, body | greedy).json()], ("choices", 0))
         # The logprobs have the tokens as generated, before a parser takes tool calls and reasoning out.
-        generated: Any = readout.find([choice], ("logprobs", "content"))
-        text = "".join(each["token"] for each in generated) if generated else None
-        return text or readout.find([choice], ("message", "content"))
+        if generated := readout.find([choice], ("logprobs", "content")):
+            pieces = [readout.find([each], ("token",)) for each in generated]
+            return spoken(pieces, stopped=readout.find([choice], ("finish_reason",)) != "length")
+        parsed = any(readout.find([choice], ("message", name)) for name in ("tool_calls", "reasoning_content"))
+        return None if parsed else spoken([readout.find([choice], ("message", "content"))], stopped=False)
 
 
 class Stream(Chat):

@@ -13,6 +13,7 @@ from route_parity.core.wire import Body
 from route_parity.engines.endpoint import NoReplyError
 from route_parity.families.template import Template, TemplateRefusal
 from route_parity.routes import readout
+from route_parity.routes.chat import spoken
 from route_parity.routes.http import HttpRoute
 from route_parity.routes.readout import Ask
 
@@ -102,4 +103,5 @@ class Queued(HttpRoute):
         tokens_too = {"return_logprob": True, "return_text_in_logprobs": True}
         reply = self.server.endpoint.post(self.path, body | greedy | tokens_too).json()
         generated = readout.find([reply], ("meta_info", "output_token_logprobs"))
-        return "".join(text for _, _, text in generated) if generated else readout.find([reply], ("text",))
+        stopped = readout.find([reply], ("meta_info", "finish_reason", "type")) != "length"
+        return spoken([readout.find([each], (2,)) for each in generated], stopped=stopped) if generated else None

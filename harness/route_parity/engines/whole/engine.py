@@ -1,6 +1,5 @@
 """Starts one whole server for a family and a release, waits for it, and ends it."""
 
-import os
 import re
 import time
 from collections.abc import Iterator
@@ -8,8 +7,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import psutil
 
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.progress import Progress
@@ -20,6 +17,7 @@ from route_parity.engines.process import LOOPBACK, Process, await_ready, listeni
 from route_parity.engines.server import Engine, Server, describe
 from route_parity.engines.whole import cpu, cuda, tiny
 from route_parity.engines.whole.launch import Launch, Weights
+from route_parity.engines.whole.leftovers import unlink_shared_memory
 from route_parity.engines.whole.limits import limits
 from route_parity.engines.whole.tap import TappedEndpoint
 from route_parity.families import hub
@@ -28,6 +26,7 @@ from route_parity.routes.kinds import parse_routes
 from route_parity.runner.settings import Settings
 
 _NOTICE_SECONDS = 30
+_NO_RUST_PIPELINE = "RuntimeError: SGLANG_RUST_SERVER=1: no Rust MM pipeline"
 # A dying server prints so much of these that they would push the cause out of its log's tail.
 _NOISE = re.compile(r"^(\s*\^*|\s+\[--.*|nanobind: .*| - leaked .*| - \.\.\. skipped .*|See https://nanobind.*)$")
 _LABELS = {
@@ -113,11 +112,12 @@ class Whole(Engine):
             stack.callback(self._running.discard, process)
             if self._closed:
                 raise EngineError("the run has ended")
-            url = f"http://{LOOPBACK}:{port}"
-            self._await(name, process, port, url)
-            _unlink_shared_memory()
-            endpoint = TappedEndpoint(url, notes, timeout=self._settings.timeout, alive=process.alive)
-            server = describe(stack.enter_context(closing(endpoint)))
+            endpoint = TappedEndpoint(_url(port), notes, timeout=self._settings.timeout, alive=process.alive)
+            stack.callback(endpoint.close)
+            if refusal := self._await(name, process, port):
+                yield Server(endpoint, family.model, release, cannot_serve=lambda body: refusal)
+                return
+            server = describe(endpoint)
             server.release, server.logged_ids = release, endpoint.prompt_ids
             server.cannot_serve = limits(launch, endpoint)
             server.trouble = lambda: (
@@ -126,8 +126,8 @@ class Whole(Engine):
             self.labels = tuple(sorted({*self.labels, *filter(None, [_LABELS.get(weights)])}))
             yield server
 
-    def _await(self, name: str, process: Process, port: int, url: str) -> None:
-        """Ready means that it has generated: the first request may compile kernels for minutes."""
+    def _await(self, name: str, process: Process, port: int) -> str | None:
+        """Until it has generated, which may compile kernels for minutes. Or until it says why it never will."""
         seconds, started, notices = self._settings.start_timeout, time.monotonic(), 0
         first = {"input_ids": [1, 2, 3], "sampling_params": {"max_new_tokens": 2, "temperature": 0}}
 
@@ -140,25 +140,26 @@ class Whole(Engine):
                 self._progress.notice(f"{name} is still starting after {waited:.0f} s: {doing}")
             if not listening(port):
                 return False
-            endpoint = Endpoint(url, timeout=max(seconds - waited, 1), retries=0)
+            endpoint = Endpoint(_url(port), timeout=max(seconds - waited, 1), retries=0)
             with closing(endpoint), suppress(NoReplyError):
                 return endpoint.post("/generate", first).status == 200
             return False
 
-        with self._progress.step(f"Starting {name}"):
-            await_ready(name, ready, process.alive, lambda: _log_tail(process), seconds)
+        try:
+            with self._progress.step(f"Starting {name}"):
+                await_ready(name, ready, process.alive, lambda: _log_tail(process), seconds)
+        except EngineError:
+            if _NO_RUST_PIPELINE not in process.output():
+                raise
+            return "this release's Rust front end does not serve this multimodal model"
+        unlink_shared_memory(process.scratch)
+        return None
+
+
+def _url(port: int) -> str:
+    return f"http://{LOOPBACK}:{port}"
 
 
 def _log_tail(process: Process) -> str:
     lines = [line[:500] for line in process.output().splitlines() if not _NOISE.match(line)]
     return "\n".join(lines[-15:])
-
-
-def _unlink_shared_memory() -> None:
-    """A killed server would leave OpenMP's marker and its own load figures behind. What is mapped stays valid."""
-    for child in psutil.Process().children(recursive=True):
-        Path(f"/dev/shm/__KMP_REGISTERED_LIB_{child.pid}_{os.getuid()}").unlink(missing_ok=True)
-        with suppress(psutil.Error):
-            for region in child.memory_maps():
-                if region.path.startswith("/dev/shm/sglang_loads_"):
-                    Path(region.path).unlink(missing_ok=True)

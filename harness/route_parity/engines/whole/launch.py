@@ -68,7 +68,13 @@ class Launch:
             flags.append("--load-format dummy")
         if self.settings.tp:
             flags.append(f"--tp-size {self.settings.tp}")
-        return " ".join(flags).split()
+        return [*" ".join(flags).split(), *self._template_for_rust()]
+
+    def _template_for_rust(self) -> list[str]:
+        """At first the Rust front end looked for a template only in `tokenizer_config.json`."""
+        template = self.family.folder / "chat_template.jinja"
+        needed = self.rust and Version(self.release) < Version("0.5.23") and template.exists()
+        return ["--chat-template", str(template)] if needed else []
 
     def variables(self, python: Path) -> dict[str, str]:
         variables = frontend.QUIET_AND_LOCAL | _LOOPBACK_ONLY
@@ -84,11 +90,12 @@ class Launch:
         if self.weights == "tiny":
             variables["SGLANG_EXTERNAL_MODEL_PACKAGE"] = "tiny_model"
             variables["ROUTE_PARITY_ARCHITECTURE"] = tiny.architecture(self.family)
-            variables["OMP_NUM_THREADS"] = "1"
         if self.on_cpu:
             variables |= {
                 "CUDA_VISIBLE_DEVICES": "",
                 "HF_HUB_OFFLINE": "1",
+                # OpenBLAS's threads spin while they wait: on a busy machine, each token then takes seconds.
+                "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1"),
                 "SGLANG_USE_CPU_ENGINE": "0",
                 "TORCHDYNAMO_DISABLE": "1",
                 "TVM_FFI_DISABLE_TORCH_C_DLPACK": "1",
