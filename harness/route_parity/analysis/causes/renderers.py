@@ -1,9 +1,13 @@
 """Causes in the `renderers` library's own ports of chat templates."""
 
+import json
+import re
+
 from route_parity.analysis.causes.registry import Paths, cause
-from route_parity.core.draft import Draft, path
+from route_parity.core.draft import Draft, path, sent
 
 _MODEL_TURN = "<|turn>model\n"
+_PLACEHOLDER = re.compile(r'"arguments-as-sent-\d+"')
 
 
 @cause(
@@ -25,3 +29,20 @@ def _(draft: Draft) -> Paths:
     if any(bare):
         draft.finish.append(add)
         yield from (path(turn) for turn, each in zip(turns, bare, strict=True) if each)
+
+
+@cause(
+    "arguments-pasted-as-sent",
+    "A call's arguments keep the spelling that was sent, where the template writes them anew.",
+    "Parse the arguments before handing messages to the library.",
+)
+def _(draft: Draft) -> Paths:
+    spellings: dict[str, str] = {}
+    for call in draft.calls():
+        text = sent(call)["function"].get("arguments")
+        if isinstance(text, str) and text != json.dumps(call["function"]["arguments"], ensure_ascii=False):
+            call["function"]["arguments"] = placeholder = f"arguments-as-sent-{len(spellings)}"
+            spellings[f'"{placeholder}"'] = text
+            yield f"{path(call)}.function.arguments"
+    if spellings:
+        draft.finish.append(lambda prompt: _PLACEHOLDER.sub(lambda at: spellings.get(at[0], at[0]), prompt))
