@@ -39,7 +39,7 @@ _CONTENT_FORMATS = (
 
 # A multimodal server encodes the finished prompt again, whole.
 _ENCODINGS = (_first_forms("prefill-encoded-apart"), _first_forms(""))
-_OTHER_APIS = _first_forms("strict-default-added developer-labelled")
+_OTHER_APIS = _first_forms("strict-default-added developer-labelled prefill-as-user-turn")
 _SIE_WORKER = _first_forms("unknown-message-keys-dropped reasoning-dropped name-dropped")
 
 HABITS = (
