@@ -4,7 +4,7 @@ import pytest
 
 import route_parity
 from proxy import Answer, proxy
-from route_parity.analysis.retention import FIXED_POLICIES, PROBES, Row, breaches, errors
+from route_parity.analysis.retention import FIXED_POLICIES, PROBES, Row, breaches, errors, knows_reasoning
 from route_parity.runner.retention import survey
 from route_parity.runner.settings import Settings
 from support import cli
@@ -46,6 +46,11 @@ def test_a_route_passes_exactly_the_policies_that_it_is_named_for(kept, by_templ
     assert measured.policy == name
     for policy in (*FIXED_POLICIES, "template"):
         assert status([measured], policy) == (policy not in passes)
+
+
+def test_prose_about_reasoning_does_not_make_a_reasoning_template():
+    assert not knows_reasoning("Give your reasoning in plain words. {{ message.content }}")
+    assert all(map(knows_reasoning, ["{{ m.reasoning }}", "{{ m['reasoning_content'] }}", "{{ m.thinking }}"]))
 
 
 def test_exempt_rows_neither_fail_nor_pass_a_route():

@@ -83,7 +83,7 @@ FIXED_POLICIES: dict[str, Markers] = {
 
 def knows_reasoning(template_source: str) -> bool:
     """Generous: a template that reads reasoning under another name still loses what is replayed."""
-    return bool(re.search("reason|think|thought", template_source, re.IGNORECASE))
+    return bool(re.search(r"""reasoning[_'"]|\.reasoning|think|thought""", template_source, re.IGNORECASE))
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,12 @@ def _(draft: Draft) -> Paths:
     "reasoning-moved-into-content",
     "Replayed reasoning is pasted into the answer between thinking tags, past the template's rule for it.",
     f"{_USE_CHAT} SGLang 1.0.1 no longer does it where the template reads `reasoning_content`.",
-    forms=[(_THINK, " "), (_THINK, ""), ("<|channel>thought\n{}\n<channel|>", "")],
+    forms=[
+        (_THINK, " "),
+        (_THINK, ""),
+        ("<|channel>thought\n{}\n<channel|>", ""),
+        ("<|channel|>analysis<|message|>{}\n<|end|>", " "),
+    ],
 )
 def _(draft: Draft, form: tuple[str, str]) -> Paths:
     tagged, separator = form
