@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from route_parity.core import reading, wire
@@ -20,9 +19,7 @@ from route_parity.routes.readout import Ask
 _ONE_TOKEN = {"sampling_params": {"max_new_tokens": 1, "temperature": 0}}
 
 
-@lru_cache(maxsize=512)
 def worker_prompt(template: Template, request: str) -> str | Reading:
-    """Cached, so that a request is rendered once for all releases."""
     body = json.loads(request)
     if has_media(body):
         return reading.unsupported("the queued route takes no image, audio or video")

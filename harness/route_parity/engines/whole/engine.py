@@ -1,19 +1,19 @@
 """Starts one whole server for a family and a release, waits for it, and ends it."""
 
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.progress import Progress
 from route_parity.engines import frontend
 from route_parity.engines.endpoint import Endpoint, NoReplyError
 from route_parity.engines.packages import Environment
-from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, reserved_port
+from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, new_scratch, reserved_port
 from route_parity.engines.server import Engine, Server, describe
 from route_parity.engines.whole import cpu, cuda, tiny
 from route_parity.engines.whole.launch import Launch, Weights
@@ -101,7 +101,8 @@ class Whole(Engine):
         env, weights = self._environment(release), self._weights(family)
         loaded = self._with_weights(family) if weights == "real" else family
         with ExitStack() as stack:
-            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="route-parity-")))
+            scratch = new_scratch()
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             loaded = tiny.tiny_family(family, scratch / "tiny") if weights == "tiny" else loaded
             launch = Launch(self._settings, loaded, release, weights, rust, scratch)
             port = stack.enter_context(reserved_port())
