@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+KNOWN ?= known-drift.yaml
 
 .PHONY: run test test-all lint verify nightly bench locks
 
 run: $(INSTALLED)
-	$(BIN)/route-parity run $(ARGS)
+	$(BIN)/route-parity run --known $(KNOWN) $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest $(ARGS)
@@ -27,7 +28,7 @@ RELEASES ?= 0.5.10.post1 0.5.20 0.5.23 1.0.1 latest
 
 # last.json outlives a night that fails before it has a report.
 nightly: $(INSTALLED)
-	$(BIN)/route-parity run --engine $(ENGINE) $(addprefix --release ,$(RELEASES)) --out $(NIGHTLY) \
+	$(BIN)/route-parity run --engine $(ENGINE) $(addprefix --release ,$(RELEASES)) --known $(KNOWN) --out $(NIGHTLY) \
 		$(addprefix --previous ,$(wildcard $(NIGHTLY)/last.json)) $(ARGS); \
 	status=$$?; \
 	if [ $$status -le 1 ] || [ ! -f $(NIGHTLY)/last.json ]; then cp $(NIGHTLY)/report.json $(NIGHTLY)/last.json; fi; \
