@@ -38,26 +38,20 @@ class Call:
         return self.path == CHAT and holding.encode() in self.raw
 
     def forward(self):
-        reply = (
-            self.upstream.get(self.path)
-            if self.body is None
-            else self.upstream.post(self.path, json=self.body)
-        )
+        reply = self.upstream.get(self.path) if self.body is None else self.upstream.post(self.path, json=self.body)
         is_json = "json" in reply.headers.get("content-type", "")
         return Answer(reply.json() if is_json else reply.content, reply.status_code)
 
     def prompt(self):
         """What the engine makes of this chat request."""
         tokens = prompt_ids([self.forward().body])
-        return self.upstream.post(
-            "/v1/detokenize", json={"tokens": tokens, "skip_special_tokens": False}
-        ).json()["text"]
+        return self.upstream.post("/v1/detokenize", json={"tokens": tokens, "skip_special_tokens": False}).json()[
+            "text"
+        ]
 
     def answer_from(self, prompt):
         """Reply as a route that gave the model this prompt."""
-        reply = self.upstream.post(
-            "/generate", json={"text": prompt, "sampling_params": {"max_new_tokens": 1}}
-        ).json()
+        reply = self.upstream.post("/generate", json={"text": prompt, "sampling_params": {"max_new_tokens": 1}}).json()
         usage = {"prompt_tokens": reply["meta_info"]["prompt_tokens"]}
         return Answer({"choices": [{"message": {"content": reply["text"]}}], "usage": usage})
 

@@ -29,9 +29,7 @@ EXCHANGE = {
     "tools": [TOOL],
 }
 LATE_SYSTEM = {
-    "messages": [
-        {"role": role, "content": f"As {role}."} for role in ("system", "user", "assistant", "system", "user")
-    ]
+    "messages": [{"role": role, "content": f"As {role}."} for role in ("system", "user", "assistant", "system", "user")]
 }
 
 
@@ -67,9 +65,7 @@ def on_prompt(change):
 
 
 def on_tool_line(spell):
-    return on_prompt(
-        lambda prompt: re.sub(r'(?m)^\{"type".*$', lambda line: spell(json.loads(line[0])), prompt)
-    )
+    return on_prompt(lambda prompt: re.sub(r'(?m)^\{"type".*$', lambda line: spell(json.loads(line[0])), prompt))
 
 
 def on_function(change):
@@ -97,9 +93,7 @@ def responses_shape(tool):
         "strict": None,
         "type": "function",
     }
-    return json.dumps(
-        tool | {"function": nested | {"defer_loading": None, "description": function["description"]}}
-    )
+    return json.dumps(tool | {"function": nested | {"defer_loading": None, "description": function["description"]}})
 
 
 def miscount(call):
@@ -196,11 +190,7 @@ def test_faults_combine_with_each_other_and_with_the_engines_own(played):
         on_function(lambda function: function.update(description="Something else.")),
         # These look like known causes, and are not quite.
         on_function(lambda function: function.update(strict=True)),
-        on_prompt(
-            lambda prompt: prompt.replace('["port"]}}}', '["port"]}, "strict": false}}').replace(
-                "high", "low"
-            )
-        ),
+        on_prompt(lambda prompt: prompt.replace('["port"]}}}', '["port"]}, "strict": false}}').replace("high", "low")),
         lambda call: Answer({"error": "no"}, 400) if "high" in call.body["messages"][0]["content"] else None,
     ],
 )
@@ -246,9 +236,7 @@ def rendered_by(call, edit=str, **settings):
     source = edit((Path(served["folder"]) / "chat_template.jinja").read_text())
     environment = ImmutableSandboxedEnvironment(**{"trim_blocks": True, "lstrip_blocks": True} | settings)
     # `/generate` adds the BOS.
-    return call.answer_from(
-        environment.from_string(source).render(call.body, add_generation_prompt=True, bos_token="")
-    )
+    return call.answer_from(environment.from_string(source).render(call.body, add_generation_prompt=True, bos_token=""))
 
 
 @pytest.mark.parametrize(

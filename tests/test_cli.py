@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from route_parity.cli.options import OPTIONS
+from route_parity.core.errors import InputError
 from route_parity.runner.invocation import ReproCommand, flag_of
 from route_parity.runner.settings import Settings, load_config, overridden
 from support import ROOT, ask, cli, saved
@@ -143,6 +144,12 @@ def test_a_misspelt_config_key_names_the_nearest(tmp_path):
     assert "route-parity.yaml:2: unknown key 'relases'; did you mean 'releases'?" in cli("run", cwd=tmp_path).stderr
 
 
+def test_no_is_not_silently_text_in_a_template_kwarg(tmp_path):
+    (tmp_path / "c.yaml").write_text("concurrency: '4'\ntemplate-kwargs:\n  enable_thinking: no")
+    with pytest.raises(InputError, match=":3: enable_thinking: write true or false"):
+        load_config(tmp_path / "c.yaml")
+
+
 def test_flags_win_and_paths_are_relative_to_the_config_file(tmp_path):
     (tmp_path / "c.yaml").write_text(
         "models: [org/name]\nreleases: [1.10]\nknown: k.yaml\ntemplate-kwargs: {a: 1, b: false}"
@@ -180,5 +187,5 @@ def test_own_cases_and_families_join_the_built_in_ones(tmp_path):
 
 def test_a_report_of_the_first_format_opens_whole(tmp_path):
     shutil.copy(ROOT / "tests/stored/report-format-1.json", tmp_path / "old.json")
-    assert cli("report", "old.json", cwd=tmp_path).returncode == 1
+    assert cli("report", "old.json", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"}).returncode == 1
     assert saved(tmp_path / "reports") == json.loads((tmp_path / "old.json").read_text())

@@ -106,7 +106,7 @@ def test_a_run_that_did_not_cover_an_entry_raises_no_alarm(partial):
             f"- {{cause: {STRICT}, families: a, releases: 0.5 to 1, reason: r}}",
             "neither a release nor a range",
         ),
-        (f"- {{cause: {STRICT}, families: a, releases: 1, reason: r, expires: 01/02/2030}}", "expires"),
+        (f"- {{cause: {STRICT}, families: a, releases: 1, reason: r, expires: 01/02/2030}}", "YYYY-MM-DD"),
     ],
 )
 def test_a_bad_entry_is_named_with_its_line(text, message):

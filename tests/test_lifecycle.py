@@ -34,12 +34,7 @@ def test_an_engine_listens_on_loopback_and_ends_with_its_run(tmp_path_factory, s
     ) as run:
         try:
             url = re.search(r"http://\S+", run.stdout.readline())[0]
-            assert (
-                httpx.post(f"{url}/v1/chat/completions", json=ask(model="any")).json()["usage"][
-                    "prompt_tokens"
-                ]
-                > 5
-            )
+            assert httpx.post(f"{url}/v1/chat/completions", json=ask(model="any")).json()["usage"]["prompt_tokens"] > 5
             children = psutil.Process(run.pid).children(recursive=True)
             addresses = {each.laddr.ip for child in children for each in child.net_connections()}
         finally:
@@ -59,9 +54,7 @@ def test_a_crash_and_a_failed_start_leave_other_engines_measured(tmp_path, monke
         if rig.column.family == "glm-5":
             port = int(rig.channels[0].route.site.server.endpoint.name.rpartition(":")[2])
             for child in psutil.Process().children(recursive=True):
-                if any(
-                    each.laddr.port == port and each.status == "LISTEN" for each in child.net_connections()
-                ):
+                if any(each.laddr.port == port and each.status == "LISTEN" for each in child.net_connections()):
                     child.kill()
 
     monkeypatch.setattr("route_parity.runner.retention.RetentionGate.inspect", crash)
@@ -90,9 +83,7 @@ def test_a_stub_that_is_called_fails_that_cell_even_if_the_call_is_swallowed(tmp
     )
     monkeypatch.setitem(frontend.WEIGHTLESS_ENV, "PYTHONPATH", f"{tmp_path}:{GUEST}")
     log = write_requests(tmp_path / "log.jsonl", ask("tensor"), ask("text"))
-    cells = list(
-        route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent", concurrency=1).cells
-    )
+    cells = list(route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent", concurrency=1).cells)
     assert [cell.verdict for cell in cells] == ["unmeasured", "match"]
     assert "stub called: torch.zeros" in cells[0].note
 

@@ -223,10 +223,7 @@ def test_each_deployment_has_its_own_model_key_headers_and_certificates(live, th
             route_parity.run(**settings)
         with pytest.raises(ParityError, match="say whose key it is"):
             route_parity.run(**settings | {"api_key_envs": "FIRST_KEY"})
-        assert (
-            verdicts(route_parity.run(**settings, ca_bundles=f"{second.url}={tmp_path / 'ca.pem'}"))
-            == ["match"] * 3
-        )
+        assert verdicts(route_parity.run(**settings, ca_bundles=f"{second.url}={tmp_path / 'ca.pem'}")) == ["match"] * 3
 
     def seen(server):
         chats = (call for call in server.calls if call.is_chat())
@@ -267,12 +264,8 @@ def test_no_secret_reaches_any_output(live, tmp_path):
     results.append(cli("run", "--url", url, *flags, "--out", "other", cwd=tmp_path, env=env))
     assert [result.returncode for result in results] == [1, 1, 2, 2]
     written = [path.read_text() for path in (tmp_path / "reports").rglob("*") if path.is_file()]
-    assert (
-        len(written) > 8 and "[hidden]" in saved(tmp_path / "reports")["cells"][0]["evidence"]["refusals"][1]
-    )
-    assert not [
-        text for text in written + [each.stdout + each.stderr for each in results] if "SECRET" in text
-    ]
+    assert len(written) > 8 and "[hidden]" in saved(tmp_path / "reports")["cells"][0]["evidence"]["refusals"][1]
+    assert not [text for text in written + [each.stdout + each.stderr for each in results] if "SECRET" in text]
 
 
 def test_ctrl_c_during_a_hang_leaves_a_full_report(live, tmp_path):

@@ -24,9 +24,7 @@ def test_refused(assert_parity):
 def run_pytest(folder, *flags):
     command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:cacheprovider", *flags]
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
-    return output, dict(
-        pair[::-1] for pair in re.findall(r"(?m)^(PASSED|FAILED|XFAIL|ERROR) \S*::(\S+)", output)
-    )
+    return output, dict(pair[::-1] for pair in re.findall(r"(?m)^(PASSED|FAILED|XFAIL|ERROR) \S*::(\S+)", output))
 
 
 @pytest.fixture

@@ -15,9 +15,9 @@ from route_parity.runner.caseload import Caseload
 from route_parity.runner.plan import share
 from support import TOOL, ask
 
-prompts = st.lists(
-    st.sampled_from(["<|a|>", "<|b", " ", "\n", "\r\n", "word", "w", '"', "é", "🌊", "\u2028"])
-).map("".join)
+prompts = st.lists(st.sampled_from(["<|a|>", "<|b", " ", "\n", "\r\n", "word", "w", '"', "é", "🌊", "\u2028"])).map(
+    "".join
+)
 numbers = st.from_regex(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,4})?([eE][-+]?[0-9]{1,3})?", fullmatch=True)
 strings = st.text(max_size=4).map(lambda text: json.dumps(text, ensure_ascii=False))
 json_texts = st.recursive(

@@ -52,9 +52,7 @@ def test_each_drift_is_on_exactly_its_releases(cells, family, case, cause, relea
 
 
 def test_everything_is_measured_and_explained(cells):
-    assert not [
-        cell.id for cell in cells.values() if "unexplained" in cell.causes or cell.verdict == "unmeasured"
-    ]
+    assert not [cell.id for cell in cells.values() if "unexplained" in cell.causes or cell.verdict == "unmeasured"]
     assert [cells[f"qwen3.8/{release}/basic/plain"].verdict for release in RELEASES] == ["match"] * 4
 
 
@@ -94,9 +92,11 @@ def test_a_prefill_lands_inside_an_open_think_block(cells):
 
 
 def test_the_cached_cell_carries_the_request_that_it_needs(cells):
-    assert [
-        len(cells[f"qwen3.8/{each}/key-order/cache/properties"].evidence.after) for each in RELEASES[:3]
-    ] == [0, 1, 0]
+    assert [len(cells[f"qwen3.8/{each}/key-order/cache/properties"].evidence.after) for each in RELEASES[:3]] == [
+        0,
+        1,
+        0,
+    ]
 
 
 def test_what_cannot_be_served_is_unsupported(cells):
@@ -141,9 +141,7 @@ def test_a_hub_model_gives_true_counts_and_takes_server_flags():
 def test_every_family_explains_all_its_drift():
     report = route_parity.run(families="all")
     assert len(report.run.scope.families) >= 20
-    assert not [
-        cell.id for cell in report.cells if "unexplained" in cell.causes or cell.verdict == "unmeasured"
-    ]
+    assert not [cell.id for cell in report.cells if "unexplained" in cell.causes or cell.verdict == "unmeasured"]
 
 
 @pytest.mark.slow

@@ -13,10 +13,7 @@ from route_parity.cases.requests import read_requests
 from route_parity.core import limits
 from route_parity.core.errors import InputError
 
-BODY = (
-    '{"model": "m", "messages": [{"role": "user", "content": "it\'s \\"5\\" $HOME é\\n"}], '
-    '"top_p": 1.00, "n": -1e0}'
-)
+BODY = '{"model": "m", "messages": [{"role": "user", "content": "it\'s \\"5\\" $HOME é\\n"}], "top_p": 1.00, "n": -1e0}'
 PRETTY = r"""{
   "model": "m",
   "messages": [
@@ -66,9 +63,7 @@ FORMS = {
     "curl-cat": f"cat <<'EOF' | {CURL} \\\n -d @-\n{PRETTY}\nEOF",
     "curl-cat-inline": f"{CURL} -d \"$(cat <<'EOF'\n{PRETTY}\nEOF\n)\"",
     "curl-herestring": f"{CURL} -d @- <<< {QUOTED}",
-    "curl-cmd": 'curl.exe http://secret.invalid ^\n  -d "'
-    + BODY.replace('\\"', '\\\\"').replace('"', '\\"')
-    + '"',
+    "curl-cmd": 'curl.exe http://secret.invalid ^\n  -d "' + BODY.replace('\\"', '\\\\"').replace('"', '\\"') + '"',
     "python": PYTHON,
     "python-assigned": f"    # é\n    payload: dict = {PYTHON}",
     "yaml": YAML,

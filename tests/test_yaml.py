@@ -106,9 +106,7 @@ def test_typed_errors(text, message):
         berth(text)
 
 
-TEXT = st.text() | st.sampled_from(
-    ["<<", "null", "True", "1.0", "~", "a\n", "$x", "\x85", "a \u2028 b", "k" * 2000]
-)
+TEXT = st.text() | st.sampled_from(["<<", "null", "True", "1.0", "~", "a\n", "$x", "\x85", "a \u2028 b", "k" * 2000])
 NUMBERS = st.integers() | st.sampled_from(["1.0", "1.00", "1E+2", "-0", "1e400"]).map(wire.number)
 DATA = st.recursive(
     st.none() | st.booleans() | NUMBERS | TEXT,

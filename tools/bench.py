@@ -135,7 +135,7 @@ def _explaining(template: Template, tools: int) -> float:
 
     def request(shape: Callable[[dict[str, object]], object]) -> str:
         fields = {
-            f"field_{n}": {"type": "string", "description": f"Says which of the {n} things is meant."}
+            f"field_{n}": {"type": "string", "description": f"Which of the {n} things is meant here."}
             for n in range(44)
         }
         schema = {"type": "object", "properties": fields}

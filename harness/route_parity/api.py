@@ -10,28 +10,15 @@ from typing import Any, Self
 from route_parity.analysis import known
 from route_parity.core import wire
 from route_parity.core.case import Case, request_text
-from route_parity.core.cell import Cell, Verdict
+from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.report import Report
 from route_parity.reporting import stored
-from route_parity.reporting.folder import write_reports
 from route_parity.runner import run as runner
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.rig import Column, Judges, Rig, open_rig
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings, load_config, overridden
-
-__all__ = [
-    "Cell",
-    "Checker",
-    "ParityError",
-    "Report",
-    "Settings",
-    "Verdict",
-    "load_report",
-    "run",
-    "write_reports",
-]
 
 _STARTS_AT_ONCE = 4
 
@@ -69,9 +56,7 @@ class Checker:
     def check(self, request: Mapping[str, Any] | str, *, name: str = "request") -> list[Cell]:
         """One cell for each family, release and compared route. `request` is a body, or its JSON text."""
         try:
-            case = Case(
-                name, request_text(wire.loads(request) if isinstance(request, str) else dict(request))
-            )
+            case = Case(name, request_text(wire.loads(request) if isinstance(request, str) else dict(request)))
         except (ValueError, TypeError, RecursionError) as error:
             raise ParityError(f"{name}: {error}") from None
         self._sent.add([case])
@@ -90,14 +75,10 @@ class Checker:
     def _start(self) -> list[Rig]:
         session = self._session
         columns = [
-            Column(session, family, each)
-            for family in session.families
-            for each in session.releases_for(family)
+            Column(session, family, each) for family in session.families for each in session.releases_for(family)
         ]
         if session.engine.one_at_a_time and len(columns) > 1:
-            raise ParityError(
-                "a Checker keeps its servers running: with a whole server, give one family and release"
-            )
+            raise ParityError("a Checker keeps its servers running: with a whole server, give one family and release")
         with ThreadPoolExecutor(_STARTS_AT_ONCE) as pool:
             self._rigs = list(pool.map(lambda column: self._open.enter_context(open_rig(column)), columns))
         return self._rigs

@@ -16,9 +16,7 @@ _MATRIX = pytest.StashKey["Matrix"]()
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("route-parity")
     group.addoption("--route-parity", action="store_true", help="Add the parity matrix, one test per cell.")
-    group.addoption(
-        "--route-parity-config", metavar="FILE", help="Default: route-parity.yaml in the rootdir."
-    )
+    group.addoption("--route-parity-config", metavar="FILE", help="Default: route-parity.yaml in the rootdir.")
 
 
 def _matrix(config: pytest.Config) -> "Matrix":

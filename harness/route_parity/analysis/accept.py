@@ -16,7 +16,7 @@ from route_parity.analysis.causes import CATALOG
 from route_parity.analysis.known import Gate, drift_keys, entries_in, place_of
 from route_parity.core.cell import Verdict
 from route_parity.core.errors import ParityError
-from route_parity.core.known import Entry
+from route_parity.core.known import DEFAULT_ROUTES, Entry
 from route_parity.core.report import Report
 from route_parity.files.text import replacing
 from route_parity.files.yaml import YamlFile, is_null
@@ -44,18 +44,14 @@ def _fewest_blocks(needed: Pairs, allowed: Pairs) -> list[Pairs]:
     ):
         candidates |= more
     exact = len(candidates) <= _MOST_CANDIDATES
-    ordered = sorted(
-        candidates if exact else set(releases.values()), key=lambda each: (-len(each), sorted(each))
-    )
+    ordered = sorted(candidates if exact else set(releases.values()), key=lambda each: (-len(each), sorted(each)))
     blocks = [{(f, r) for f, r in needed if r in each <= releases[f]} for each in ordered]
     choices = (choice for size in range(1, len(blocks) + 1) for choice in combinations(blocks, size))
     chosen = next(choice for choice in choices if set().union(*choice) == needed) if exact else blocks
     return [block for block in chosen if block]
 
 
-def new_entries(
-    report: Report, gate: Gate, reason: str, link: str | None, expires: date | None
-) -> Iterator[Entry]:
+def new_entries(report: Report, gate: Gate, reason: str, link: str | None, expires: date | None) -> Iterator[Entry]:
     seen: dict[tuple[str, str | None, str], Pairs] = defaultdict(set)
     served: Pairs = set()
     everywhere: dict[tuple[str, str], None] = {}
@@ -76,9 +72,7 @@ def new_entries(
                 cause=cause,
                 signature=signature,
                 families=tuple(dict.fromkeys(families)),
-                releases=tuple(
-                    each for each in dict.fromkeys([*report.run.releases, *releases]) if each in releases
-                ),
+                releases=tuple(each for each in dict.fromkeys([*report.run.releases, *releases]) if each in releases),
                 routes=routes,
                 seen_in=() if scope.cases == scope.usual_cases else scope.cases,
                 reason=reason,
@@ -99,6 +93,7 @@ def _written(entry: Entry, indent: str) -> str:
     fields = [
         f"{key}: {_scalar(value) if isinstance(value, str) else '[' + ', '.join(map(_scalar, value)) + ']'}"
         for key, value in msgspec.to_builtins(entry).items()
+        if (key, value) != ("routes", DEFAULT_ROUTES)
     ]
     lines = [f"# {CATALOG[entry.cause].explanation}"] if entry.cause in CATALOG else []
     return "\n" + "".join(
@@ -118,22 +113,16 @@ def _last_line(node: Node) -> int:
 
 def _edited(file: YamlFile, pruned: list[Entry], added: list[Entry]) -> str:
     lines = (
-        [f"{line}\n" for line in file.text.replace("\r\n", "\n").removesuffix("\n").split("\n")]
-        if file.text
-        else []
+        [f"{line}\n" for line in file.text.replace("\r\n", "\n").removesuffix("\n").split("\n")] if file.text else []
     )
     listed = file.fields(file.root).get("known")
     nodes = [] if listed is None or is_null(listed) else file.items(listed)
     if listed is None:
         lines.append("known:\n")
     elif not nodes:
-        lines[listed.start_mark.line] = re.sub(
-            r"\s*(\[\s*\]|null|~)", "", lines[listed.start_mark.line], count=1
-        )
+        lines[listed.start_mark.line] = re.sub(r"\s*(\[\s*\]|null|~)", "", lines[listed.start_mark.line], count=1)
     elif getattr(listed, "flow_style", False):
-        raise file.error(
-            listed, "`accept` edits a list with one `- cause:` entry under another, not one in [ ]"
-        )
+        raise file.error(listed, "`accept` edits a list with one `- cause:` entry under another, not one in [ ]")
     for entry, node in reversed(list(zip(entries_in(file), nodes, strict=True))):
         if entry in pruned:
             first = next(n for n in range(node.start_mark.line, -1, -1) if lines[n].lstrip().startswith("-"))
@@ -177,9 +166,7 @@ def accept(
         except ParityError:
             intact = False
         if not intact:
-            raise ParityError(
-                f"{path} is left as it was: an edit would change its other entries, as anchors can"
-            )
+            raise ParityError(f"{path} is left as it was: an edit would change its other entries, as anchors can")
         with replacing(path) as out:
             out.write(text)
     return Accepted(added, pruned, [] if prune else list(stale.values()))

@@ -1,5 +1,6 @@
 """What makes a conversation valid, for shrinking to keep."""
 
+from itertools import pairwise
 from typing import Any
 
 from route_parity.core.draft import chosen_tool, objects
@@ -25,7 +26,7 @@ def _turn_faults(messages: list[Body]) -> set[str]:
         "no user message": "user" not in roles,
         "does not open with the user": spoken[:1] != ["user"],
         "ends with the assistant": roles[-1:] == ["assistant"],
-        "one role twice": any(a == b != "tool" for a, b in zip(spoken, spoken[1:], strict=False)),
+        "one role twice": any(a == b != "tool" for a, b in pairwise(spoken)),
         "no role": None in roles,
         "no content": any("content" not in each for each in messages),
         "empty content": any(not each.get("content") and not each.get("tool_calls") for each in messages),
@@ -54,10 +55,7 @@ def _call_faults(messages: list[Body]) -> set[str]:
         waiting = [call.get("id") for call in calls]
         if message.get("tool_calls") == []:
             faults.add("empty list of calls")
-        if not all(
-            _name(call) and "arguments" in call["function"] and {"id", "type"} <= call.keys()
-            for call in calls
-        ):
+        if not all(_name(call) and "arguments" in call["function"] and {"id", "type"} <= call.keys() for call in calls):
             faults.add("incomplete call")
     return faults | ({"call without a result"} if waiting else set())
 
@@ -69,15 +67,9 @@ def faults(body: Body) -> set[str]:
     of_tools = {
         "empty list of tools": body.get("tools") == [],
         "incomplete tool": not all(_name(tool) and "type" in tool for tool in tools),
-        "schema without a type": any(
-            _untyped(tool["function"].get("parameters")) for tool in tools if _name(tool)
-        ),
+        "schema without a type": any(_untyped(tool["function"].get("parameters")) for tool in tools if _name(tool)),
         "choice without tools": choice is not None and not tools,
         "choice of no tool": isinstance(choice, dict)
         and not ("type" in choice and chosen_tool(body) in [_name(tool) for tool in tools]),
     }
-    return (
-        _turn_faults(messages)
-        | _call_faults(messages)
-        | {fault for fault, present in of_tools.items() if present}
-    )
+    return _turn_faults(messages) | _call_faults(messages) | {fault for fault, present in of_tools.items() if present}

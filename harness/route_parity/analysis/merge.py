@@ -18,9 +18,7 @@ from route_parity.files.shelf import Shelf
 
 def judged_again(report: Report, entries: Sequence[Entry] | None = None) -> Report:
     """A stored or merged report under its own known drift, as of its day, or under other entries today."""
-    today = (
-        datetime.fromisoformat(report.run.started).astimezone().date() if entries is None else date.today()
-    )
+    today = datetime.fromisoformat(report.run.started).astimezone().date() if entries is None else date.today()
     info = report.run if entries is None else structs.replace(report.run, known=tuple(entries))
     gate = known.Gate(info.known, today)
     cells = Shelf.of(Cell, map(gate.judge, report.cells))
@@ -52,9 +50,7 @@ def _check_belong_together(runs: Sequence[RunInfo]) -> None:
 
     for run in runs[1:]:
         if differing := [name for name, value in shared(run).items() if value != shared(runs[0])[name]]:
-            raise ParityError(
-                f"these reports are not parts of one run: they differ in {', '.join(differing)}"
-            )
+            raise ParityError(f"these reports are not parts of one run: they differ in {', '.join(differing)}")
     if runs[0].shard:
         present = Counter(run.shard.index for run in runs if run.shard)
         count = runs[0].shard.count

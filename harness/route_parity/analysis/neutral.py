@@ -42,17 +42,14 @@ def neutral_words(values: list[Any]) -> dict[Any, Any]:
     strings = sorted(each for each in values if isinstance(each, str))
     width = len(str(len(strings)))
     # Mistral's templates take only call ids of nine letters and digits.
-    words = {
-        each: f"text{index:0{5 if len(each) == 9 else width}}" for index, each in enumerate(strings, start=1)
-    }
+    words = {each: f"text{index:0{5 if len(each) == 9 else width}}" for index, each in enumerate(strings, start=1)}
     return words | {each: 1 for each in values if not isinstance(each, str)}
 
 
 def masked(text: str) -> str:
     """The same shape with other letters and digits, for drift that needs a text's punctuation or length."""
     return "".join(
-        "1" if each.isdigit() else ("x" if each.isascii() else "é") if each.isalpha() else each
-        for each in text
+        "1" if each.isdigit() else ("x" if each.isascii() else "é") if each.isalpha() else each for each in text
     )
 
 

@@ -7,7 +7,7 @@ import heapq
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from rapidfuzz.distance import Levenshtein
 
@@ -41,11 +41,6 @@ class Attempt:
         return frozenset(self.changed)
 
 
-@lru_cache(maxsize=4096)
-def _count_short(tokenizer: Tokenizer, text: str) -> int:
-    return len(tokenizer.encode(text))
-
-
 def _added_tokens(tokenizer: Tokenizer, old: str, new: str) -> int:
     """Tokenize only the words that differ: line by line, where no line came or went."""
     before, after = (_LINE_START.split(text) for text in (old, new))
@@ -61,9 +56,7 @@ def _added_in_words(tokenizer: Tokenizer, old: str, new: str) -> int:
         start -= 1
     start, tail = max(start, 0), len(old) - end if end > 0 else 0
     before, after = (text[start : len(text) - tail] for text in (old, new))
-    if max(len(before), len(after)) > 2000:
-        return len(tokenizer.encode(after)) - len(tokenizer.encode(before))
-    return _count_short(tokenizer, after) - _count_short(tokenizer, before)
+    return len(tokenizer.encode(after)) - len(tokenizer.encode(before))
 
 
 class Prover:
@@ -92,9 +85,8 @@ class Prover:
         effective = frozenset(changed)
         if effective not in self._attempts:
             try:
-                self._attempts[effective] = Attempt(
-                    changed, self._template.render(draft), "", draft.prefill * draft.prefill_encoded_apart
-                )
+                text = self._template.render(draft) if changed else self._template.prompt(self._request)
+                self._attempts[effective] = Attempt(changed, text, "", draft.prefill * draft.prefill_encoded_apart)
             except TemplateRefusal as refusal:
                 self._attempts[effective] = Attempt(changed, None, str(refusal))
         return self._attempts[effective]

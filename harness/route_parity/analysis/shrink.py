@@ -49,18 +49,14 @@ def _closed(value: Any) -> Any:
 
 def _without(value: Any, paths: set[Path], at: Path = ()) -> Any:
     if isinstance(value, dict):
-        return type(value)(
-            (k, _without(v, paths, (*at, k))) for k, v in value.items() if (*at, k) not in paths
-        )
+        return type(value)((k, _without(v, paths, (*at, k))) for k, v in value.items() if (*at, k) not in paths)
     if isinstance(value, list):
         return [_without(v, paths, (*at, i)) for i, v in enumerate(value) if (*at, i) not in paths]
     return value
 
 
 def _paths(value: Any, depth: int, at: Path = ()) -> Iterator[Path]:
-    children = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
+    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for step, child in children:
         yield from [(*at, step)] if depth == 1 else _paths(child, depth - 1, (*at, step))
 
@@ -76,9 +72,7 @@ def _exchanges(body: Body) -> Iterator[set[Path]]:
         for stop in dict.fromkeys((end, index + 2)):
             yield {("messages", at) for at in range(index, stop)}
         for position, call in enumerate(objects(message.get("tool_calls"))):
-            results = (
-                at for at in range(index + 1, end) if messages[at].get("tool_call_id") == call.get("id")
-            )
+            results = (at for at in range(index + 1, end) if messages[at].get("tool_call_id") == call.get("id"))
             yield {("messages", index, "tool_calls", position), *(("messages", at) for at in results)}
 
 
@@ -115,9 +109,7 @@ class Shrinker:
     def __init__(self, original: Cell, check: Callable[[Case], Cell]) -> None:
         assert original.evidence
         self._original, self._check = original, check
-        self._bodies: Bodies = [
-            wire.loads(each) for each in (*original.evidence.after, original.evidence.request)
-        ]
+        self._bodies: Bodies = [wire.loads(each) for each in (*original.evidence.after, original.evidence.request)]
         self._allowed_faults = faults(self._bodies[-1])
         self._cells: dict[Case, Cell] = {}
         self._neutral: set[Any] = set()
@@ -125,9 +117,7 @@ class Shrinker:
     @property
     def kept_values(self) -> list[Any]:
         """The user's own words and numbers that the drift needs."""
-        return [
-            each for each in dict.fromkeys(neutral.private_values(self._bodies)) if each not in self._neutral
-        ]
+        return [each for each in dict.fromkeys(neutral.private_values(self._bodies)) if each not in self._neutral]
 
     def _case(self, bodies: Bodies) -> Case:
         *after, request = (wire.dumps(_closed(body)) for body in bodies)
@@ -160,9 +150,7 @@ class Shrinker:
         # Tools first: they are most of a large request, and make every other probe slow.
         for key in ("tools", "messages"):
             self._take_most([path for path in _paths(self._bodies[-1], 2) if path[0] == key], self._less)
-        while any(
-            self._take(self._less(paths)) for paths in _exchanges(self._bodies[-1]) if self._changes(paths)
-        ):
+        while any(self._take(self._less(paths)) for paths in _exchanges(self._bodies[-1]) if self._changes(paths)):
             pass
         depth = 1
         while paths := list(dict.fromkeys(path for body in self._bodies for path in _paths(body, depth))):
@@ -188,9 +176,7 @@ class Shrinker:
             return "".join(each for index, each in enumerate(text) if index not in gone)
 
         def holds(removed: list[int]) -> bool:
-            return len(removed) < len(text) and self._holds(
-                neutral.replaced(self._bodies, {text: spelled(removed)})
-            )
+            return len(removed) < len(text) and self._holds(neutral.replaced(self._bodies, {text: spelled(removed)}))
 
         if self._take(neutral.replaced(self._bodies, {text: neutral.masked(text)})):
             text, hidden = neutral.masked(text), True

@@ -36,9 +36,7 @@ def load_cases(paths: Sequence[Path]) -> list[Case]:
 
 def is_case_file(path: Path) -> bool:
     """As opposed to a file of requests, which may be YAML too."""
-    return path.suffix.lower() in (".yaml", ".yml") and bool(
-        re.search("^cases *:", read_text(path), re.MULTILINE)
-    )
+    return path.suffix.lower() in (".yaml", ".yml") and bool(re.search("^cases *:", read_text(path), re.MULTILINE))
 
 
 def _files(path: Path) -> list[Path]:
@@ -77,9 +75,7 @@ def _cases(file: ExpandingFile, stem: str) -> Iterator[tuple[Case, Node]]:
                 axes = {axis: _values(file, each) for axis, each in _named(file, entry.get("axes")).items()}
                 count += prod(map(len, axes.values()))
                 if count > limits.CASES_PER_FILE:
-                    cause = (
-                        f"more than {limits.CASES_PER_FILE:,} cases in one file; use fewer axes or split it"
-                    )
+                    cause = f"more than {limits.CASES_PER_FILE:,} cases in one file; use fewer axes or split it"
                     raise file.error(node, cause)
                 yield from ((case, node) for case in _multiply(file, f"{stem}/{name}", entry, axes))
             except RecursionError:
@@ -95,9 +91,7 @@ def _multiply(
     file.used.clear()
     for labels in product(*axes.values()):
         case_id = "/".join([prefix, *labels])
-        file.names |= {
-            axis: values[label] for (axis, values), label in zip(axes.items(), labels, strict=True)
-        }
+        file.names |= {axis: values[label] for (axis, values), label in zip(axes.items(), labels, strict=True)}
         file.names["id"] = literal(case_id)
         earlier = file.data(entry["after"]) if "after" in entry else []
         if not isinstance(earlier, list):
@@ -106,9 +100,7 @@ def _multiply(
         yield Case(case_id, _spell(file, entry["request"], case_id, file.data(entry["request"])), after)
     for axis in axes:
         if axis not in file.used:
-            raise file.error(
-                entry["axes"], f"the axis {axis!r} changes nothing; write ${axis} in the request"
-            )
+            raise file.error(entry["axes"], f"the axis {axis!r} changes nothing; write ${axis} in the request")
 
 
 def _spell(file: ExpandingFile, node: Node, case_id: str, body: Any) -> str:
@@ -148,9 +140,7 @@ def _values(file: ExpandingFile, node: Node) -> dict[str, Node]:
 def _check_segments(file: ExpandingFile, node: Node, segments: list[str]) -> None:
     for segment in segments:
         if not _SEGMENT.fullmatch(segment):
-            raise file.error(
-                node, f"{segment!r} cannot be part of an id: use letters, digits, `.`, `_` and `-`"
-            )
+            raise file.error(node, f"{segment!r} cannot be part of an id: use letters, digits, `.`, `_` and `-`")
 
 
 def case_file_text(name: str, body: wire.Body, comment: str) -> str:
@@ -160,8 +150,6 @@ def case_file_text(name: str, body: wire.Body, comment: str) -> str:
         text = yaml_text({"cases": {name: {"request": body}}})
     except UnicodeEncodeError:
         # YAML has no spelling for half a surrogate pair.
-        text = yaml_text(
-            {"cases": {name: {"request": ScalarNode("!from-json", wire.dumps(body), style='"')}}}
-        )
+        text = yaml_text({"cases": {name: {"request": ScalarNode("!from-json", wire.dumps(body), style='"')}}})
     lines = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in comment.splitlines())
     return "".join(f"# {line}\n" for line in lines) + text

@@ -81,14 +81,10 @@ def _tool(name: str) -> st.SearchStrategy[Body]:
         "parameters": _object_schema(schemas),
         "strict": st.booleans() | st.none(),
     }
-    return _shuffled(
-        {"type": st.just("function"), "function": _shuffled({"name": st.just(name)}, optional)}, {}
-    )
+    return _shuffled({"type": st.just("function"), "function": _shuffled({"name": st.just(name)}, optional)}, {})
 
 
-contents = texts | st.lists(
-    st.builds(lambda text: {"type": "text", "text": text}, texts), min_size=1, max_size=3
-)
+contents = texts | st.lists(st.builds(lambda text: {"type": "text", "text": text}, texts), min_size=1, max_size=3)
 _arguments = st.builds(
     lambda value, ascii_only, indent: json.dumps(value, ensure_ascii=ascii_only, indent=indent),
     st.dictionaries(names, values, max_size=3),
@@ -109,19 +105,14 @@ def _exchange(draw: st.DrawFn, tools: list[str], first_id: int) -> list[Body]:
     ids = [f"call{first_id + index:05}" for index in range(draw(st.integers(1, 2)))]
     function = _shuffled({"name": st.sampled_from(tools or ["tide"]), "arguments": _arguments}, {})
     calls = [
-        draw(_shuffled({"id": st.just(each), "type": st.just("function"), "function": function}, {}))
-        for each in ids
+        draw(_shuffled({"id": st.just(each), "type": st.just("function"), "function": function}, {})) for each in ids
     ]
     asking = _shuffled(
         {"role": st.just("assistant"), "tool_calls": st.just(calls)},
         {"content": st.none() | contents, **_reasoning},
     )
     results = [
-        draw(
-            _shuffled(
-                {"role": st.just("tool"), "tool_call_id": st.just(each), "content": contents}, {"name": names}
-            )
-        )
+        draw(_shuffled({"role": st.just("tool"), "tool_call_id": st.just(each), "content": contents}, {"name": names}))
         for each in draw(st.permutations(ids))
     ]
     return [draw(asking), *results]
@@ -130,9 +121,7 @@ def _exchange(draw: st.DrawFn, tools: list[str], first_id: int) -> list[Body]:
 @st.composite
 def requests(draw: st.DrawFn) -> Body:
     tools = draw(st.lists(names, max_size=3, unique=True))
-    messages = [
-        draw(_said(role)) for role in draw(st.lists(st.sampled_from(["system", "developer"]), max_size=1))
-    ]
+    messages = [draw(_said(role)) for role in draw(st.lists(st.sampled_from(["system", "developer"]), max_size=1))]
     messages.append(draw(_said("user")))
     for step in draw(
         st.lists(st.sampled_from(["exchange", "exchange", "reply", "reply", "system", "user"]), max_size=4)

@@ -1,6 +1,7 @@
 """The `route-parity` command. Each subcommand imports what it needs when it runs, so that the rest stay quick."""
 
 import gc
+import io
 import os
 import signal
 import sqlite3
@@ -52,6 +53,8 @@ def main() -> NoReturn:
     sys.setswitchinterval(0.001)
     # Loading tokenizers and decoding cells make many objects and little garbage.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = 2
     try:
         with cli.make_context("route-parity", sys.argv[1:]) as context:

@@ -45,9 +45,7 @@ def run(**flags: Any) -> int:
 
     try:
         with showing_progress() as progress:
-            made = runner.run(
-                with_stdin_saved(asked.settings), asked.base, config=asked.config, progress=progress
-            )
+            made = runner.run(with_stdin_saved(asked.settings), asked.base, config=asked.config, progress=progress)
     except runner.Interrupted as interrupted:
         _publish(interrupted.report, None, out)
         raise
@@ -56,9 +54,7 @@ def run(**flags: Any) -> int:
 
 @click.command()
 @click.argument("reports", nargs=-1, required=True, type=Path, metavar="REPORT.json...")
-@click.option(
-    "--previous", type=Path, metavar="REPORT", help="Show what is new, fixed and changed since this one."
-)
+@click.option("--previous", type=Path, metavar="REPORT", help="Show what is new, fixed and changed since this one.")
 @click.option("--known", type=Path, metavar="FILE", help="Judge the drift again under this file.")
 @click.option("--out", type=Path, default="reports", metavar="DIR", help="Where to write. Default: reports.")
 def report(reports: tuple[Path, ...], previous: Path | None, known: Path | None, out: Path) -> int:
@@ -99,15 +95,11 @@ def accept(
     if not known:
         raise ParityError("name the known-drift file with --known")
     saved = stored.load(report)
-    result = write_entries(
-        saved, Path(known), reason, link=link, expires=expires and expires.date(), prune=prune
-    )
+    result = write_entries(saved, Path(known), reason, link=link, expires=expires and expires.date(), prune=prune)
     for sign, entries in (("-", result.pruned), ("+", result.added)):
         for entry in entries:
             click.echo(f"{sign} {entry}")
-    click.echo(
-        "\n".join([*result.stale, f"{known}: {len(result.added)} added, {len(result.pruned)} removed."])
-    )
+    click.echo("\n".join([*result.stale, f"{known}: {len(result.added)} added, {len(result.pruned)} removed."]))
     if unmeasured := saved.counts[Verdict.UNMEASURED]:
         click.echo(f"{unmeasured:,} cells were not measured, and no entry can accept those.")
     return 0

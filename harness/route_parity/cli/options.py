@@ -1,6 +1,7 @@
 """The flags that several commands share. Each is a field of `Settings`."""
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _pairs(
-    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
-) -> dict[str, Any] | None:
+def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, Any] | None:
     pairs = {}
     for text in values:
         key, equals, value = text.partition("=")
@@ -121,9 +120,7 @@ def run_options(*only: str) -> Callable[[F], F]:
         for name in reversed(only or OPTIONS):
             flag, details = OPTIONS[name]
             command = click.option(flag, name, **details)(command)
-        return click.option("--config", metavar="FILE", help="Default: route-parity.yaml, if it is here.")(
-            command
-        )
+        return click.option("--config", metavar="FILE", help="Default: route-parity.yaml, if it is here.")(command)
 
     return decorate
 
@@ -156,8 +153,6 @@ def with_stdin_saved(settings: "Settings") -> "Settings":
     saved.parent.mkdir(parents=True, exist_ok=True)
     partial = saved.with_name(".stdin.partial")
     with partial.open("wb") as out:
-        shutil.copyfileobj(click.get_binary_stream("stdin"), out)
+        shutil.copyfileobj(sys.stdin.buffer, out)
     partial.replace(saved)
-    return replace(
-        settings, requests=tuple(str(saved) if each == "-" else each for each in settings.requests)
-    )
+    return replace(settings, requests=tuple(str(saved) if each == "-" else each for each in settings.requests))

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=30000, help="Default: 30000. 0 picks a free one."
-)
+@click.option("--port", type=click.IntRange(0, 65535), default=30000, help="Default: 30000. 0 picks a free one.")
 @run_options(
     "families",
     "models",
@@ -47,9 +45,7 @@ def serve(port: int, **flags: Any) -> int:
     settings = structs.replace(settings, releases=settings.releases or DEFAULT_RELEASES[-1:])
     with showing_progress() as progress, Session(settings, progress) as session:
         if len(session.families) > 1 or len(session.releases) > 1:
-            raise ParityError(
-                "a server has one model and one release: give one --family or --model, and one --release"
-            )
+            raise ParityError("a server has one model and one release: give one --family or --model, and one --release")
         family, release = session.family(session.families[0]), session.releases[0]
         if reason := family.unsupported_on(release):
             raise ParityError(reason)
@@ -59,9 +55,7 @@ def serve(port: int, **flags: Any) -> int:
         assert isinstance(session.engine, Weightless)
         with session.engine.serve(family, release, port=port) as server:
             tokenizer = "a stand-in tokenizer" if family.stand_in else "its own tokenizer"
-            click.echo(
-                f"Serving {server.model} on SGLang {release}, with {tokenizer}, at {server.endpoint.name}"
-            )
+            click.echo(f"Serving {server.model} on SGLang {release}, with {tokenizer}, at {server.endpoint.name}")
             click.echo("There is no model: each reply's text is the prompt's ids. Stop with Ctrl-C.")
             while not (trouble := server.trouble()):
                 time.sleep(0.5)
@@ -105,9 +99,7 @@ def _table(rows: Iterable[tuple[str, str]], indent: str = "") -> str:
 
 
 @click.command("list")
-@click.argument(
-    "what", type=click.Choice(["cases", "families", "releases", "routes", "causes"]), required=False
-)
+@click.argument("what", type=click.Choice(["cases", "families", "releases", "routes", "causes"]), required=False)
 @run_options("case_paths", "family_paths")
 def list_(what: str | None, **flags: Any) -> None:
     """Show the cases, families and releases, or one kind of thing alone."""
@@ -129,18 +121,12 @@ def cache(action: str, globs: tuple[str, ...]) -> None:
     from route_parity.files import cache as folders
     from route_parity.files.places import cache_root
 
-    chosen = [
-        each for each in folders.entries() if any(fnmatchcase(each.name, f"{glob}*") for glob in globs or "*")
-    ]
+    chosen = [each for each in folders.entries() if any(fnmatchcase(each.name, f"{glob}*") for glob in globs or "*")]
     sizes = {folder: folders.size(folder) for folder in chosen}
-    rows = [
-        (str(folder.relative_to(cache_root())), f"{size / 1e6:>6,.0f} MB") for folder, size in sizes.items()
-    ]
+    rows = [(str(folder.relative_to(cache_root())), f"{size / 1e6:>6,.0f} MB") for folder, size in sizes.items()]
     for folder in chosen if action == "clear" else ():
         folders.remove(folder)
-    total = (
-        f"{sum(sizes.values()) / 1e6:,.0f} MB {'removed from' if action == 'clear' else 'in'} {cache_root()}"
-    )
+    total = f"{sum(sizes.values()) / 1e6:,.0f} MB {'removed from' if action == 'clear' else 'in'} {cache_root()}"
     click.echo("\n".join(filter(None, [_table(rows), total])))
 
 

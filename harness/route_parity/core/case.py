@@ -19,7 +19,7 @@ def request_text(body: Any) -> str:
     """Check that a value is a chat request within the limits, and spell it. Raises ValueError."""
     if not isinstance(body, dict) or "messages" not in body:
         raise ValueError("not a chat request: expected an object with a `messages` key")
-    level = [body]
+    level: list[Any] = [body]
     for _ in range(limits.NESTING):
         level = [
             child

@@ -86,9 +86,9 @@ class Draft:
         asked = body.get("chat_template_kwargs") or {}
         if not isinstance(asked, dict):
             raise ValueError("$.chat_template_kwargs is not an object")
-        effort = (
-            {} if body.get("reasoning_effort") is None else {"reasoning_effort": body["reasoning_effort"]}
-        )
+        if "chat_template" in asked:
+            raise ValueError("the request brings a template of its own, which is not run")
+        effort = {} if body.get("reasoning_effort") is None else {"reasoning_effort": body["reasoning_effort"]}
         continues = bool(body.get("continue_final_message"))
         return cls(
             body,

@@ -16,9 +16,7 @@ DEFAULT_ROUTES = "queued,chat"
 def _in_range(release: str, wanted: str) -> bool:
     """`wanted` is a version, or a range such as `>=0.5.20,<1`."""
     try:
-        return SpecifierSet(f"=={wanted}" if wanted[:1].isdigit() else wanted).contains(
-            Version(release), True
-        )
+        return SpecifierSet(f"=={wanted}" if wanted[:1].isdigit() else wanted).contains(Version(release), True)
     except (InvalidVersion, InvalidSpecifier):
         return release == wanted
 
@@ -47,9 +45,7 @@ class Entry(Struct, frozen=True, kw_only=True, rename="kebab", omit_defaults=Tru
                 if wanted not in ("*", "unknown"):
                     Version(wanted) if wanted[:1].isdigit() else SpecifierSet(wanted or "?")
             except (InvalidVersion, InvalidSpecifier):
-                raise ValueError(
-                    f'{wanted!r} is neither a release nor a range such as ">=0.5.20,<1"'
-                ) from None
+                raise ValueError(f'{wanted!r} is neither a release nor a range such as ">=0.5.20,<1"') from None
 
     def has_family(self, family: str) -> bool:
         return family in self.families or "*" in self.families

@@ -23,6 +23,8 @@ QUIET_AND_LOCAL = {
     "SGLANG_HOST_IP": "127.0.0.1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "DO_NOT_TRACK": "1",
+    # Which of a schema's faults SGLang reports depends on the order of a set.
+    "PYTHONHASHSEED": "0",
     "OTEL_SDK_DISABLED": "true",
     "TOKENIZERS_PARALLELISM": "false",
     "TRANSFORMERS_NO_ADVISORY_WARNINGS": "1",
@@ -74,9 +76,7 @@ def _check_imports(env: Environment) -> None:
     untried = env.requirements_of("sglang")
     while True:
         try:
-            process.run(
-                [env.python, "-m", "weightless"], f"{env.title} cannot run without a GPU", WEIGHTLESS_ENV
-            )
+            process.run([env.python, "-m", "weightless"], f"{env.title} cannot run without a GPU", WEIGHTLESS_ENV)
             return
         except EngineError as error:
             missing = re.findall(r"No module named '(\w+)'", str(error))

@@ -22,9 +22,7 @@ def published(progress: Progress) -> list[str]:
     try:
         with progress.step("Asking the package index for SGLang's releases"):
             query = "pip index versions sglang --json --retries 1 --disable-pip-version-check"
-            output = uv(
-                "tool", "run", "--python", PYTHON, *query.split(), failure="cannot list SGLang's releases"
-            )
+            output = uv("tool", "run", "--python", PYTHON, *query.split(), failure="cannot list SGLang's releases")
     except EngineError:
         if not remembered.exists():
             raise
@@ -43,11 +41,7 @@ def resolve(release: str, progress: Progress) -> str:
     try:
         version = Version(release)
     except InvalidVersion:
-        raise ParityError(
-            f"{release!r} is not an SGLang release: give a version such as 1.0.1, or `latest`"
-        ) from None
+        raise ParityError(f"{release!r} is not an SGLang release: give a version such as 1.0.1, or `latest`") from None
     if version < OLDEST:
-        raise ParityError(
-            f"SGLang {release} is too old: {OLDEST} is the first whose scheduler can be replaced"
-        )
+        raise ParityError(f"SGLang {release} is too old: {OLDEST} is the first whose scheduler can be replaced")
     return str(version)

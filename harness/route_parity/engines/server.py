@@ -65,9 +65,7 @@ def describe(endpoint: Endpoint, model: str | None = None) -> Server:
 def _only_model(endpoint: Endpoint) -> str:
     reply = endpoint.get("/v1/models")
     if reply.status in (401, 403):
-        raise EngineError(
-            f"{endpoint.name} wants a key ({endpoint.complaint(reply)}). Give it with --api-key-env."
-        )
+        raise EngineError(f"{endpoint.name} wants a key ({endpoint.complaint(reply)}). Give it with --api-key-env.")
     try:
         names = [str(model["id"]) for model in reply.json()["data"]]
     except (TypeError, KeyError):
@@ -76,9 +74,7 @@ def _only_model(endpoint: Endpoint) -> str:
             "Check the URL, or name the model with --served-model."
         ) from None
     if len(names) != 1:
-        raise EngineError(
-            f"{endpoint.name} serves {', '.join(names[:10]) or 'no model'}: choose with --served-model"
-        )
+        raise EngineError(f"{endpoint.name} serves {', '.join(names[:10]) or 'no model'}: choose with --served-model")
     return names[0]
 
 
@@ -96,7 +92,6 @@ class Engine(ABC):
 
     one_at_a_time = False
     """A server takes the whole machine, or the whole GPU."""
-    has_rust_front_end = False
     labels: tuple[str, ...] = ()
     """One sentence for each thing in it that stands in for the real one."""
     routes: Mapping[str, str] = {}
@@ -116,6 +111,10 @@ class Engine(ABC):
 
     def pinned_release(self, family: str) -> str | None:
         """The release that it runs this family on, which replaces the default ones."""
+        return None
+
+    def lacks(self, family: Family) -> str | None:
+        """Why it cannot serve this family on any release."""
         return None
 
     def prepare(self, release: str) -> None:  # noqa: B027

@@ -71,16 +71,12 @@ class Weightless(Engine):
             order = {"flags": flags, "identity": identity | {"clock": CLOCK}, "directory": str(directory)}
             pid = parent.ask(order | {"log": log.name, "multimodal": family.multimodal})
             try:
-                await_ready(
-                    name, lambda: listening(port), lambda: _alive(pid), lambda: tail(log), _START_SECONDS
-                )
+                await_ready(name, lambda: listening(port), lambda: _alive(pid), lambda: tail(log), _START_SECONDS)
                 url = f"http://{LOOPBACK}:{port}"
                 with closing(Endpoint(url, timeout=self._timeout, alive=lambda: _alive(pid))) as endpoint:
                     server = describe(endpoint)
                     server.release = release
-                    server.trouble = lambda: (
-                        None if _alive(pid) else f"{name} died. The end of its log:\n{tail(log)}"
-                    )
+                    server.trouble = lambda: None if _alive(pid) else f"{name} died. The end of its log:\n{tail(log)}"
                     yield server
             finally:
                 with suppress(ProcessLookupError):

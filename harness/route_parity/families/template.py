@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from route_parity.core import wire
 from route_parity.core.draft import Draft
@@ -14,6 +15,8 @@ from route_parity.core.errors import ParityError
 from route_parity.families.family import Family
 from route_parity.families.loading import load_tokenizer
 from route_parity.files.cache import sha256
+
+_SHORT = 4000
 
 
 class TemplateRefusal(Exception):
@@ -39,8 +42,17 @@ class Tokenizer:
             self.hf.chat_template if isinstance(self.hf.chat_template, str) else json.dumps(self.hf.chat_template)
         )
         self._backend = getattr(self.hf, "backend_tokenizer", None)
+        self._remembered = lru_cache(maxsize=1024)(self._encode)
+        longest_first = sorted(self.markers, key=len, reverse=True)
+        self._turns = re.compile(f"({'|'.join(map(re.escape, longest_first))})") if family.stand_in else None
 
     def encode(self, text: str) -> tuple[int, ...]:
+        """Prompts repeat most of their text, and the stand-in encodes what lies between markers by itself."""
+        pieces = self._turns.split(text) if self._turns else [text]
+        encoded = (self._remembered(each) if len(each) < _SHORT else self._encode(each) for each in pieces)
+        return tuple(chain.from_iterable(encoded))
+
+    def _encode(self, text: str) -> tuple[int, ...]:
         if self._backend is None:
             return tuple(self.hf.encode(text, add_special_tokens=False))
         # Unlike `encode`, it tracks no offsets and lets other threads run.
@@ -110,7 +122,7 @@ class Template:
 
     def prompt(self, request: str) -> str:
         """What the `queued` worker renders."""
-        return self.render(self.draft(request))
+        return _own_prompt(self, request)
 
     def on_the_day_of(self, prompt: str) -> "Template":
         """A live server may be in another time zone, or pass midnight between two readings."""
@@ -118,6 +130,12 @@ class Template:
         days = (datetime.now() + timedelta(days=offset) for offset in (0, -1, 1))
         shown = (day for day in (self.now, *days) if any(day.strftime(each) in prompt for each in formats))
         return replace(self, now=next(shown, self.now)) if formats else self
+
+
+@lru_cache(maxsize=512)
+def _own_prompt(template: Template, request: str) -> str:
+    """Remembered, so that a request is rendered once for all releases and for their proofs."""
+    return template.render(template.draft(request))
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ their spelling.
 
 import json
 import re
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -19,6 +20,8 @@ from route_parity.files.text import read_text
 
 T = TypeVar("T")
 
+# Older YAML reads these as booleans. As text, "no" would switch a template's option on.
+_YES_NO = ("yes", "no", "on", "off")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _WORDS = {"": None, "~": None} | {
     spelling: value
@@ -151,9 +154,7 @@ class YamlFile:
         assert isinstance(node, ScalarNode)
         if node.style:
             return node.value
-        return (
-            wire.number(node.value) if _NUMBER.fullmatch(node.value) else _WORDS.get(node.value, node.value)
-        )
+        return wire.number(node.value) if _NUMBER.fullmatch(node.value) else _WORDS.get(node.value, node.value)
 
     def typed(self, node: Node, kind: type[T]) -> T:
         """A node as a msgspec Struct, or as the type of one of its fields."""
@@ -173,9 +174,13 @@ class YamlFile:
             return self._typed(node, arguments[0], name)
         if kind is str and isinstance(node, ScalarNode):
             return node.value
+        if isinstance(node, ScalarNode) and not node.style and kind in (Any, bool) and node.value.lower() in _YES_NO:
+            raise self.error(node, f"{name}: write true or false, or quote {node.value!r} if it is meant as text")
         try:
-            return msgspec.convert(json.loads(wire.dumps(self.data(node))), kind)
+            return msgspec.convert(json.loads(wire.dumps(self.data(node))), kind, strict=False)
         except msgspec.ValidationError as error:
+            if kind is date:
+                raise self.error(node, f"{name}: write the date as YYYY-MM-DD") from None
             choices = f"; choose from {', '.join(arguments)}" if "enum" in str(error) else ""
             raise self.error(node, f"{name}: {error}{choices}") from None
 

@@ -53,8 +53,7 @@ def _as_sent(parsed: Any, sent: Any) -> list[Any] | None:
         return None
     try:
         same = all(
-            type(tool).model_validate(copy.deepcopy(raw)) == tool
-            for tool, raw in zip(parsed, sent, strict=True)
+            type(tool).model_validate(copy.deepcopy(raw)) == tool for tool, raw in zip(parsed, sent, strict=True)
         )
     except ValueError:
         return None

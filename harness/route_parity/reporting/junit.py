@@ -110,9 +110,7 @@ def write(report: Report, out: TextIO) -> None:
     out.write('<?xml version="1.0" encoding="UTF-8"?>\n')
     out.write(f'<testsuites name="{_RUN}" {_counts(sum(suites.tags.values(), Counter()))}>\n')
     for suite, tags in suites.tags.items():
-        out.write(
-            f'<testsuite name="{escape(suite)}" {_counts(tags)} skipped="{tags["skipped"]}" time="0">\n'
-        )
+        out.write(f'<testsuite name="{escape(suite)}" {_counts(tags)} skipped="{tags["skipped"]}" time="0">\n')
         if labels:
             out.write(f"<properties>{labels}</properties>\n")
         out.writelines(suites.cases[suite])

@@ -102,9 +102,7 @@ def _summary(report: Report, digest: Digest) -> Iterator[str]:
     yield f"## {_ICONS[report.exit_status]} route-parity {word.lower()}: {reasons}"
     if report.changes:
         yield f"### Since the run of {_code(visible.line(report.changes.since))}"
-        items = [
-            f"- {_prose(change.summary)}: {_code(wording.some(change.ids, 5))}" for change in digest.changes
-        ]
+        items = [f"- {_prose(change.summary)}: {_code(wording.some(change.ids, 5))}" for change in digest.changes]
         yield "\n".join(items) or "Nothing changed."
     cells = wording.plural(report.counts.total(), "cell")
     yield f"{cells} of {_code(wording.subject(report.run))}: {wording.tally(report.counts) or 'none'}."
@@ -113,9 +111,7 @@ def _summary(report: Report, digest: Digest) -> Iterator[str]:
     for title, messages in (("Errors", report.errors), ("Gate failures", report.failures)):
         if messages:
             yield f"### {title}"
-            yield _block(
-                line for text in wording.first(messages, _MESSAGES) for line in visible.message(text, 1000)
-            )
+            yield _block(line for text in wording.first(messages, _MESSAGES) for line in visible.message(text, 1000))
     if digest.grid:
         yield _grid(digest)
     findings, notes = digest.findings, digest.notes

@@ -33,13 +33,8 @@ def write(report: Report, out: TextIO) -> None:
         "exit_status": report.exit_status,
         "counts": dict(sorted(report.counts.items())),
     }
-    head |= {
-        name: getattr(report, name) for name in _Stored.__struct_fields__ if name not in ("format", "cells")
-    }
-    out.write(
-        msgspec.json.format(msgspec.json.encode(head), indent=1).decode().removesuffix("\n}")
-        + ',\n "cells": ['
-    )
+    head |= {name: getattr(report, name) for name in _Stored.__struct_fields__ if name not in ("format", "cells")}
+    out.write(msgspec.json.format(msgspec.json.encode(head), indent=1).decode().removesuffix("\n}") + ',\n "cells": [')
     for position, cell in enumerate(report.cells):
         out.write(("," if position else "") + "\n  " + msgspec.json.encode(cell).decode())
     out.write("\n ]\n}\n")
@@ -59,6 +54,4 @@ def load(path: Path) -> Report:
         raise InputError(path, None, error.strerror or str(error)) from None
     except (msgspec.DecodeError, ValueError) as error:
         raise InputError(path, None, f"not a whole report.json: {error}") from None
-    return Report(
-        stored.run, cells, stored.causes, stored.errors, stored.failures, stored.changes, stored.stale
-    )
+    return Report(stored.run, cells, stored.causes, stored.errors, stored.failures, stored.changes, stored.stale)

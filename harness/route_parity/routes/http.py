@@ -49,9 +49,7 @@ class HttpRoute(Route):
     def ids(self, events: list[Any]) -> tuple[int, ...] | None:
         ids = readout.prompt_ids(events)
         if ids is None and self.server.logged_ids:
-            reply_id = readout.find(
-                events, ("meta_info", "id"), ("id",), ("message", "id"), ("response", "id")
-            )
+            reply_id = readout.find(events, ("meta_info", "id"), ("id",), ("message", "id"), ("response", "id"))
             return readout.token_ids(self.server.logged_ids(str(reply_id)))
         return ids
 
@@ -102,9 +100,7 @@ class HttpRoute(Route):
         if self._down is None:
             plain = self._plain()
             if plain.outcome is not Outcome.SERVED and self._plain().outcome is not Outcome.SERVED:
-                cause = (
-                    self.server.trouble() or f"{self.server.endpoint.name} stopped serving: {plain.message}"
-                )
+                cause = self.server.trouble() or f"{self.server.endpoint.name} stopped serving: {plain.message}"
                 self._down = reading.failed(cause)
         return self._down
 

@@ -63,9 +63,7 @@ def bisect(session: Session, family: str, case: Case, releases: Sequence[str]) -
             list(pool.map(probe, wanted))
             usable = [each for each in releases if each not in unusable]
             tried = [each for each in usable if each in probes]
-            differing = [
-                (old, new) for old, new in pairwise(tried) if probes[old].prompt != probes[new].prompt
-            ]
+            differing = [(old, new) for old, new in pairwise(tried) if probes[old].prompt != probes[new].prompt]
             between = (usable[usable.index(old) + 1 : usable.index(new)] for old, new in differing)
             ends = (each for each in dict.fromkeys(usable[:1] + usable[-1:]) if each not in probes)
             wanted = [*ends, *(stretch[len(stretch) // 2] for stretch in between if stretch)]
@@ -90,8 +88,6 @@ def _change(session: Session, family: str, old: str, new: str, probes: dict[str,
     finding = judge.compare(before.channel.side(before.reading), after.channel.side(after.reading))
     assert finding.verdict is Verdict.DRIFT
     counts = (before.reading.count, after.reading.count)
-    cell = Column(session, family, new).cell(
-        after.case.id, -1, finding, counts, session.family(family).stand_in
-    )
+    cell = Column(session, family, new).cell(after.case.id, -1, finding, counts, session.family(family).stand_in)
     kind = session.routes[-1].kind
     return replace(cell, routes=(f"{kind}@{old}", f"{kind}@{new}"))

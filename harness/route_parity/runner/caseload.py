@@ -68,15 +68,11 @@ def request_names(paths: Sequence[str]) -> list[str]:
     """A file's cases are named for its stem, and for its folder too where two stems are the same."""
     stems = Counter(Path(path).stem for path in paths)
     names = [
-        Path(path).stem
-        if stems[Path(path).stem] == 1
-        else f"{Path(path).resolve().parent.name}-{Path(path).name}"
+        Path(path).stem if stems[Path(path).stem] == 1 else f"{Path(path).resolve().parent.name}-{Path(path).name}"
         for path in paths
     ]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ParityError(
-            f"two request files would both be called {repeated[0]}: give each once, or rename one"
-        )
+        raise ParityError(f"two request files would both be called {repeated[0]}: give each once, or rename one")
     return names
 
 

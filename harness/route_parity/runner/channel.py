@@ -47,9 +47,7 @@ class Channel:
             servers = dict.fromkeys([site.server, *others])
             decoders = [*(partial(_decode_on, server) for server in servers), here]
             own_tokenizer |= any(server.weightless for server in servers)
-        self._decode = next(
-            (each for each in decoders if not site.server.live or _decodes(each, plain)), None
-        )
+        self._decode = next((each for each in decoders if not site.server.live or _decodes(each, plain)), None)
         self.by_stand_in = site.family.stand_in and self._decode is here
         self.plain = self.with_text(plain)
         same_ids = self.plain.text is not None and tokenizer.encode(self.plain.text) == plain.ids
@@ -60,16 +58,12 @@ class Channel:
             return self._read_in_order(cases)
         size = ceil(len(cases) / self._lanes)
         with ThreadPoolExecutor(self._lanes) as pool:
-            lanes = pool.map(
-                self._read_in_order, (cases[start : start + size] for start in range(0, len(cases), size))
-            )
+            lanes = pool.map(self._read_in_order, (cases[start : start + size] for start in range(0, len(cases), size)))
             return [each for lane in lanes for each in lane]
 
     def _read_in_order(self, cases: Sequence[Case]) -> list[Reading]:
         # The worker keeps nothing from one request to the next.
-        sequences = [
-            (case.request,) if self.route.is_template else (*case.after, case.request) for case in cases
-        ]
+        sequences = [(case.request,) if self.route.is_template else (*case.after, case.request) for case in cases]
         readings = iter(self.route.read_all([request for sequence in sequences for request in sequence]))
         results = []
         for sequence in sequences:

@@ -98,9 +98,7 @@ def restricted(planned: Sequence[Job], load: Caseload, ids: Container[str]) -> l
     def wanted(job: Job, position: int) -> bool:
         return any(job.column.cell_id(load.ids[position], route) in ids for route in job.routes)
 
-    kept = (
-        Job(job.column, [each for each in job.positions if wanted(job, each)], job.routes) for job in planned
-    )
+    kept = (Job(job.column, [each for each in job.positions if wanted(job, each)], job.routes) for job in planned)
     return [job for job in kept if job.positions]
 
 

@@ -43,14 +43,9 @@ def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
     """`target` is a file of requests, a case file, or the id of a case or a cell."""
     if os.path.exists(target) and not Path(target).is_dir():  # noqa: PTH110 - an id may be too long for a path
         if is_case_file(Path(target)):
-            return replace(settings, requests=(), case_paths=(target,), cases=()), Caseload(
-                load_cases([Path(target)])
-            )
+            return replace(settings, requests=(), case_paths=(target,), cases=()), Caseload(load_cases([Path(target)]))
         settings = replace(settings, requests=(target,), cases=())
-    elif (
-        Path(target).suffix in (".json", ".jsonl", ".yaml", ".yml", ".txt", ".sh", ".py")
-        and not settings.requests
-    ):
+    elif Path(target).suffix in (".json", ".jsonl", ".yaml", ".yml", ".txt", ".sh", ".py") and not settings.requests:
         raise ParityError(f"{target}: no such file")
     else:
         settings = replace(settings, cases=(target,))
@@ -70,9 +65,7 @@ def shrink(rig: Rig, cell: Cell) -> Shrunk | None:
         [channel.route.replay(each) for each in requests[-1 if channel.route.is_template else 0 :]]
         for channel in (first, second)
     )
-    return Shrunk(
-        small, shrinker.kept_values, (old, new), first.route.site.server is second.route.site.server
-    )
+    return Shrunk(small, shrinker.kept_values, (old, new), first.route.site.server is second.route.site.server)
 
 
 @dataclass(frozen=True)
@@ -111,8 +104,6 @@ def reproduce(settings: Settings, load: Caseload, progress: Progress) -> Iterato
         if worst is None:
             yield found(None, None)
             return
-        column = next(
-            job.column for job in jobs if worst.id in (job.column.cell_id(worst.case, r) for r in job.routes)
-        )
+        column = next(job.column for job in jobs if worst.id in (job.column.cell_id(worst.case, r) for r in job.routes))
         with open_rig(column) as rig:
             yield found(worst, rig)

@@ -135,7 +135,8 @@ def _too_old(spec: RouteSpec, release: str | None) -> str | None:
 
 def _unsupported(column: Column, family: Family, spec: RouteSpec) -> str | None:
     release = column.session.release_of(spec, column.release)
-    return _too_old(spec, release) or (None if spec.url else family.unsupported_on(str(release)))
+    ours = None if spec.url else column.session.engine.lacks(family) or family.unsupported_on(str(release))
+    return _too_old(spec, release) or ours
 
 
 def _new_route(

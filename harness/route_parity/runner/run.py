@@ -22,6 +22,7 @@ from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.invocation import ReproCommand, differences
 from route_parity.runner.retention import RetentionGate
+from route_parity.runner.rig import Column
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
@@ -41,11 +42,7 @@ def run_info(session: Session, started: datetime, scope: Scope, entries: Sequenc
     tools = {name: version(name) for name in ("route-parity", "transformers", "tokenizers", "jinja2")}
     tools |= {str(each): each.version or DEFAULT_RENDERERS for each in session.routes if each.kind == "renderers"}
     stand_in = any(family.stand_in for family in session.used.values())
-    columns = [
-        plan.Column(session, family, each)
-        for family in session.families
-        for each in session.releases_for(family)
-    ]
+    columns = [Column(session, family, each) for family in session.families for each in session.releases_for(family)]
     releases = (column.release_of(route) for column in columns for route in range(1, len(session.routes)))
     return RunInfo(
         started=started.isoformat(timespec="seconds"),
@@ -55,11 +52,7 @@ def run_info(session: Session, started: datetime, scope: Scope, entries: Sequenc
         releases=tuple(dict.fromkeys(releases)),
         families={name: session.used[name] for name in session.families if name in session.used},
         environments=dict(sorted(session.engine.environments().items())),
-        flags={
-            k: v
-            for k, v in differences(settings, Settings()).items()
-            if k not in ("shard", "out", "previous")
-        },
+        flags={k: v for k, v in differences(settings, Settings()).items() if k not in ("shard", "out", "previous")},
         evidence=settings.evidence,
         shard=plan.parse_shard(settings.shard),
         labels=(*[STAND_IN] * stand_in, *session.engine.labels),
@@ -85,9 +78,7 @@ def _scope(session: Session, base: Settings, load: Caseload) -> Scope:
 
 def _check_generate(session: Session) -> None:
     weightless = session.settings.engine == "weightless" and any(not spec.url for spec in session.routes)
-    if session.settings.generate and (
-        weightless or any(server.weightless for server in session.live.values())
-    ):
+    if session.settings.generate and (weightless or any(server.weightless for server in session.live.values())):
         raise ParityError("--generate needs a model: use --engine cpu, --engine cuda or a live server")
 
 

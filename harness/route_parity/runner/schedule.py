@@ -138,6 +138,4 @@ class Schedule:
         finding = Finding(Verdict.UNMEASURED, note="the run was interrupted")
         for index, job in enumerate(self._jobs if fill else ()):
             for position in job.positions[self._cases_done[index] :]:
-                self._put(
-                    index, [job.column.cell(self._load.ids[position], route, finding) for route in job.routes]
-                )
+                self._put(index, [job.column.cell(self._load.ids[position], route, finding) for route in job.routes])

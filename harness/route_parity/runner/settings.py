@@ -75,9 +75,7 @@ def load_config(path: Path | None) -> Settings:
     moved: dict[str, Any] = {}
     for name in (*_PATHS, *_PATHS_IF_THERE):
         if (value := getattr(settings, name)) and name.replace("_", "-") in file.fields(file.root):
-            moved[name] = (
-                beside(name, value) if isinstance(value, str) else tuple(beside(name, each) for each in value)
-            )
+            moved[name] = beside(name, value) if isinstance(value, str) else tuple(beside(name, each) for each in value)
     return replace(settings, **moved)
 
 

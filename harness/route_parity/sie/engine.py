@@ -93,12 +93,17 @@ class Sie(Engine):
         profile = self._catalog.profile(family, model)
         return profile.release if profile else None
 
+    def lacks(self, family: Family) -> str | None:
+        if self._catalog.profile(family.name, family.model):
+            return None
+        return (
+            f"the catalog of {self._source.title} has no {family.model} with `tools: true`. "
+            f"Its families are {', '.join(self._catalog.families)}."
+        )
+
     def serve(self, family: Family, release: str, *, rust: bool = False) -> AbstractContextManager[Server]:
         profile = self._catalog.profile(family.name, family.model)
         if profile is None:
-            raise EngineError(
-                f"the catalog of {self._source.title} has no {family.model} with `tools: true`. "
-                f"Its families are {', '.join(self._catalog.families)}."
-            )
+            raise EngineError(self.lacks(family))
         parent = self._parent(self._environment_for(release))
         return server.serve(parent, self._nursery, profile, family, release, self._settings.timeout)

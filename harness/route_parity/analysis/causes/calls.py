@@ -54,9 +54,7 @@ def _(draft: Draft) -> Paths:
 
     for at, function, _text in _arguments(draft):
         if isinstance(function.get("arguments"), dict):
-            yield from _replace(
-                at, function, json.loads(json.dumps(function["arguments"]), parse_float=parse)
-            )
+            yield from _replace(at, function, json.loads(json.dumps(function["arguments"]), parse_float=parse))
 
 
 @cause(
@@ -77,9 +75,7 @@ def _(draft: Draft) -> Paths:
 )
 def _(draft: Draft, default: Any) -> Paths:
     for at, function, _text in _arguments(draft):
-        if "arguments" not in function or (
-            default is not None and not isinstance(function["arguments"], dict)
-        ):
+        if "arguments" not in function or (default is not None and not isinstance(function["arguments"], dict)):
             yield from _replace(at, function, default)
 
 
@@ -114,9 +110,7 @@ def _(draft: Draft, style: dict[str, Any]) -> Paths:
 def _(draft: Draft) -> Paths:
     for call in draft.calls():
         function = call["function"]
-        yield from drop(
-            call, [key for key in call if key not in ("id", "index", "type", "function")], path(call)
-        )
+        yield from drop(call, [key for key in call if key not in ("id", "index", "type", "function")], path(call))
         yield from drop(
             function, [key for key in function if key not in ("name", "arguments")], f"{path(call)}.function"
         )
@@ -138,9 +132,7 @@ def _(draft: Draft) -> Paths:
             message["tool_call_id"] = renamed[str(message.get("tool_call_id"))]
 
 
-@cause(
-    "result-ids-dropped", "A tool result loses its `tool_call_id`, so it is tied to no call.", IN_THE_ROUTE
-)
+@cause("result-ids-dropped", "A tool result loses its `tool_call_id`, so it is tied to no call.", IN_THE_ROUTE)
 def _(draft: Draft) -> Paths:
     for message in draft.messages:
         yield from drop(message, ["tool_call_id"], path(message))
@@ -151,8 +143,6 @@ def _(draft: Draft) -> Paths:
     position = {str(call.get("id")): index for index, call in enumerate(draft.calls())}
     ordered: list[Item] = []
     for are_results, run in groupby(draft.messages, lambda message: message.get("role") == "tool"):
-        ordered += sorted(
-            run, key=lambda each: position.get(str(each.get("tool_call_id")), 0) if are_results else 0
-        )
+        ordered += sorted(run, key=lambda each: position.get(str(each.get("tool_call_id")), 0) if are_results else 0)
     yield from (path(old) for old, new in zip(draft.messages, ordered, strict=True) if old is not new)
     draft.messages = ordered

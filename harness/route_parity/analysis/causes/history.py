@@ -33,9 +33,7 @@ def _borrow_key_order(draft: Draft, earlier: str) -> Paths:
     functions = objects([tool.get("function") for tool in objects(model.body.get("tools"))])
     for at, function in draft.functions():
         twin = next((each for each in functions if each.get("name") == function.get("name")), None)
-        yield from _order_like(
-            function.get("parameters"), twin and twin.get("parameters"), f"{at}.parameters"
-        )
+        yield from _order_like(function.get("parameters"), twin and twin.get("parameters"), f"{at}.parameters")
     for call, twin in zip(draft.calls(), model.calls(), strict=False):
         arguments = (each["function"].get("arguments") for each in (call, twin))
         yield from _order_like(next(arguments), next(arguments), f"{path(call)}.function.arguments")

@@ -22,10 +22,7 @@ def _remove(draft: Draft, unwanted: Callable[[Item], object]) -> Paths:
 def _with_parts(draft: Draft, *, tool: bool) -> Iterator[tuple[Item, list[str]]]:
     """The tool results, or the other messages, whose content was a list, with the text of its parts."""
     for message in draft.messages:
-        if (
-            isinstance(parts := sent(message).get("content"), list)
-            and (message.get("role") == "tool") == tool
-        ):
+        if isinstance(parts := sent(message).get("content"), list) and (message.get("role") == "tool") == tool:
             said = (part.get("text") for part in objects(parts) if part.get("type") not in _THINKING_PARTS)
             yield message, [text for text in said if isinstance(text, str)]
 
@@ -73,11 +70,7 @@ def _(draft: Draft) -> Paths:
 )
 def _(draft: Draft, names: tuple[str, str]) -> Paths:
     for message in draft.messages:
-        if (
-            message.get("role") == "assistant"
-            and message.get(names[0]) is not None
-            and message.get(names[1]) is None
-        ):
+        if message.get("role") == "assistant" and message.get(names[0]) is not None and message.get(names[1]) is None:
             message[names[1]] = message[names[0]]
             yield f"{path(message)}.{names[0]}"
 
@@ -91,9 +84,7 @@ def _(draft: Draft) -> Paths:
     for message in draft.messages:
         parts = [part for part in objects(message["content"]) if part.get("type") in _THINKING_PARTS]
         if parts and message.get("role") == "assistant" and message.get("reasoning_content") is None:
-            message["reasoning_content"] = "".join(
-                part.get("thinking") or part.get("text") or "" for part in parts
-            )
+            message["reasoning_content"] = "".join(part.get("thinking") or part.get("text") or "" for part in parts)
             yield f"{path(message)}.content"
 
 
@@ -135,9 +126,7 @@ def _(draft: Draft) -> Paths:
         yield from drop(message, [key for key, value in message.items() if value is None], path(message))
 
 
-@cause(
-    "other-parts-dropped", "Content parts that are not plain text are lost or become plain text.", _ONE_STRING
-)
+@cause("other-parts-dropped", "Content parts that are not plain text are lost or become plain text.", _ONE_STRING)
 def _(draft: Draft) -> Paths:
     for message, texts in [*_with_parts(draft, tool=False), *_with_parts(draft, tool=True)]:
         yield from _set_content(message, "".join(texts))
@@ -222,9 +211,7 @@ def _(draft: Draft) -> Paths:
 @cause("empty-messages-dropped", "Messages with no content are left out.", "Do not send them.",
        forms=[("system",), ("system", "user", "assistant")])  # fmt: skip
 def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
-    return _remove(
-        draft, lambda each: each.get("role") in roles and not each["content"] and not each.get("tool_calls")
-    )
+    return _remove(draft, lambda each: each.get("role") in roles and not each["content"] and not each.get("tool_calls"))
 
 
 @cause(
@@ -234,9 +221,7 @@ def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
     forms=["\n\n", "\n", " ", ""],
 )
 def _(draft: Draft, separator: str) -> Paths:
-    system = [
-        each for each in draft.messages if each.get("role") == "system" and isinstance(each["content"], str)
-    ]
+    system = [each for each in draft.messages if each.get("role") == "system" and isinstance(each["content"], str)]
     if system and system[-1] is not draft.messages[0]:
         yield from _remove(draft, lambda message: any(message is each for each in system))
         system[0]["content"] = separator.join(message["content"] for message in system)
@@ -252,9 +237,7 @@ def _(draft: Draft, separator: str) -> Paths:
 def _(draft: Draft, separator: str) -> Paths:
     merged = draft.messages[:1]
     for message in draft.messages[1:]:
-        plain = all(
-            isinstance(each["content"], str) and not each.get("tool_calls") for each in (merged[-1], message)
-        )
+        plain = all(isinstance(each["content"], str) and not each.get("tool_calls") for each in (merged[-1], message))
         if plain and message.get("role") == merged[-1].get("role") != "tool":
             merged[-1]["content"] += separator + message["content"]
             yield path(message)

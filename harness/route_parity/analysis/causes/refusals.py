@@ -86,9 +86,7 @@ def _(body: Body) -> Paths:
     return _mend_arguments(body, lambda arguments: isinstance(arguments, dict))
 
 
-@feature(
-    "argument-values", "a value in a call's arguments, such as NaN or 1e999", "Keep to plain JSON values."
-)
+@feature("argument-values", "a value in a call's arguments, such as NaN or 1e999", "Keep to plain JSON values.")
 def _(body: Body) -> Paths:
     return _mend_arguments(body, lambda arguments: arguments != "{}" and _is_object(arguments))
 
@@ -114,9 +112,7 @@ def _(body: Body) -> Paths:
 
 @feature("unknown-role", "a role that the chat API does not have", "Use system, user, assistant or tool.")
 def _(body: Body) -> Paths:
-    return _set_role(
-        body, "user", lambda _, role: role not in ("system", "developer", "user", "assistant", "tool")
-    )
+    return _set_role(body, "user", lambda _, role: role not in ("system", "developer", "user", "assistant", "tool"))
 
 
 @feature("late-system-message", "a system message that is not first", "Send one system message, first.")
@@ -141,9 +137,7 @@ def _flatten(body: Body, faulty: Callable[[Any], bool]) -> Paths:
 
 @feature("content-type", "content that is neither a string nor a list of text parts", "Send text.")
 def _(body: Body) -> Paths:
-    return _flatten(
-        body, lambda c: not all(map(is_text, c)) if isinstance(c, list) else not isinstance(c, str | None)
-    )
+    return _flatten(body, lambda c: not all(map(is_text, c)) if isinstance(c, list) else not isinstance(c, str | None))
 
 
 @feature("content-parts", "content sent as a list of parts", "Send content as one string.")
@@ -151,9 +145,7 @@ def _(body: Body) -> Paths:
     return _flatten(body, lambda content: isinstance(content, list))
 
 
-@feature(
-    "message-fields", "a further field of a message, such as its reasoning or name", "Leave the field out."
-)
+@feature("message-fields", "a further field of a message, such as its reasoning or name", "Leave the field out.")
 def _(body: Body) -> Paths:
     for at, message in _messages(body):
         needed = ("role", "content", *(key for key in ("tool_calls", "tool_call_id") if message.get(key)))
@@ -213,20 +205,14 @@ for _name in _FIELDS.split():
     _field(_name)
 
 
-@feature(
-    "tool-shape", "a tool that is not a wrapped function", 'Send `{"type": "function", "function": {...}}`.'
-)
+@feature("tool-shape", "a tool that is not a wrapped function", 'Send `{"type": "function", "function": {...}}`.')
 def _(body: Body) -> Paths:
     tools = body.get("tools")
-    if tools is not None and not (
-        tools and isinstance(tools, list) and len(list(_functions(body))) == len(tools)
-    ):
+    if tools is not None and not (tools and isinstance(tools, list) and len(list(_functions(body))) == len(tools)):
         yield from drop(body, ["tools", "tool_choice"], "$")
 
 
-@feature(
-    "other-field", "a further field of the request", "Leave it out, or send a value that both routes take."
-)
+@feature("other-field", "a further field of the request", "Leave it out, or send a value that both routes take.")
 def _(body: Body) -> Paths:
     named = ("model", "messages", "tools", "max_tokens", "max_completion_tokens", *_FIELDS.split())
     return drop(body, [key for key in body if key not in named], "$")

@@ -19,9 +19,7 @@ INT64 = range(-(2**63), 2**64)
 USAGE_MISCOUNTED = "usage-miscounted"
 
 CATALOG: dict[str, CauseInfo] = {
-    UNEXPLAINED: CauseInfo(
-        "No known cause reproduces this difference.", "Shrink it with `repro`, and read the diff."
-    ),
+    UNEXPLAINED: CauseInfo("No known cause reproduces this difference.", "Shrink it with `repro`, and read the diff."),
     USAGE_MISCOUNTED: CauseInfo(
         "The reported prompt_tokens is not the length of the prompt.",
         "Do not bill or budget by this route's usage until it is mended.",

@@ -28,16 +28,12 @@ def _(draft: Draft) -> Paths:
     return _dialect(draft, separators=(",", ":"))
 
 
-@cause(
-    "json-ascii-escaped", "JSON in the prompt spells non-ASCII characters as `\\uXXXX`.", _LIKE_TRANSFORMERS
-)
+@cause("json-ascii-escaped", "JSON in the prompt spells non-ASCII characters as `\\uXXXX`.", _LIKE_TRANSFORMERS)
 def _(draft: Draft) -> Paths:
     return _dialect(draft, ensure_ascii=True)
 
 
-@cause(
-    "json-html-escaped", "JSON in the prompt escapes `<`, `>` and `&`.", _LIKE_TRANSFORMERS, ["<>&'", "<>&"]
-)
+@cause("json-html-escaped", "JSON in the prompt escapes `<`, `>` and `&`.", _LIKE_TRANSFORMERS, ["<>&'", "<>&"])
 def _(draft: Draft, characters: str) -> Paths:
     return _dialect(draft, escaped=characters)
 
@@ -66,9 +62,7 @@ def _(draft: Draft) -> Paths:
     return _dialect(draft, lose_newlines=True)
 
 
-@cause(
-    "clock-missing", "The template has no `strftime_now`, and prints its built-in date.", _LIKE_TRANSFORMERS
-)
+@cause("clock-missing", "The template has no `strftime_now`, and prints its built-in date.", _LIKE_TRANSFORMERS)
 def _(draft: Draft) -> Paths:
     draft.variables["strftime_now"] = Undefined()
     yield "$"
@@ -105,4 +99,4 @@ def _(draft: Draft) -> Paths:
     "Have the route encode rendered prompts with `add_special_tokens=False`.",
 )
 def _(draft: Draft) -> Paths:
-    return _finish(draft, lambda prompt: draft.bos + prompt) if draft.bos else iter(())
+    return _finish(draft, lambda prompt: f"{draft.bos}{prompt}") if draft.bos else iter(())

@@ -12,9 +12,7 @@ CURL = r"[ \t]*+(?:(?:PS )?[^\s\"'{]{0,200}[$%>][ \t]*+)?curl(?:\.exe)?[ \t\xa0]
 """The start of a line that runs curl, perhaps after a prompt."""
 
 _PROGRAM = re.compile(r"(?:.*[/\\>$(])?curl(?:\.exe)?")
-_DATA_OPTION = re.compile(
-    r"(?s)(?:--(?:data(?:-raw|-binary|-ascii)?|json)(?:=|\Z)|-[#046fgikLNsSv]*d)(?P<attached>.*)"
-)
+_DATA_OPTION = re.compile(r"(?s)(?:--(?:data(?:-raw|-binary|-ascii)?|json)(?:=|\Z)|-[#046fgikLNsSv]*d)(?P<attached>.*)")
 
 
 def curl_entries(text: str, place: Place) -> Iterator[Entry]:
@@ -64,9 +62,7 @@ class _Pasted:
         for word, following in zip(arguments, [*arguments[1:], None], strict=False):
             if option := _DATA_OPTION.match(word.text):
                 if option["attached"]:
-                    found.append(
-                        Word(word.start, word.end, option["attached"], word.problem, word.problem_at)
-                    )
+                    found.append(Word(word.start, word.end, option["attached"], word.problem, word.problem_at))
                 elif following:
                     found.append(following)
         for word in [*found, *(word for word in arguments if word.problem == UNCLOSED)]:

@@ -198,6 +198,4 @@ def _broken(error: JSONDecodeError, place: Place) -> InputError:
         return place.at(text, len(text)).error("broken JSON: it ends before its brackets are closed")
     cause = error.msg.replace(" %r", "").removesuffix(" at")
     hints = [hint for sign, hint in _HINTS.items() if re.compile(sign).match(text, error.pos)]
-    return place.at(text, error.pos).error(
-        "; ".join([f"broken JSON: {cause} at column {error.colno}", *hints])
-    )
+    return place.at(text, error.pos).error("; ".join([f"broken JSON: {cause} at column {error.colno}", *hints]))

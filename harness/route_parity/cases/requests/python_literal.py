@@ -80,9 +80,7 @@ class _Source:
     def _value(self, node: ast.expr) -> Any:
         match node:
             case ast.Dict(keys, values):
-                pairs = [
-                    (self._key(key, item), self._value(item)) for key, item in zip(keys, values, strict=True)
-                ]
+                pairs = [(self._key(key, item), self._value(item)) for key, item in zip(keys, values, strict=True)]
                 try:
                     return wire.unique_keys(pairs)
                 except ValueError as error:

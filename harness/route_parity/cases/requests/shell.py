@@ -14,9 +14,7 @@ EXPANSION = (
 UNCLOSED = "a quote is never closed; inside single quotes, write an apostrophe as '\\''"
 _MOST_PIECES = 200_000
 _UNENDED = "the here-document is never closed"
-_BLANKED = (
-    "the browser put spaces for non-ASCII characters when it copied this for cmd; use Copy as cURL (bash)"
-)
+_BLANKED = "the browser put spaces for non-ASCII characters when it copied this for cmd; use Copy as cURL (bash)"
 
 
 @dataclass

@@ -49,7 +49,6 @@ def _check(settings: Settings) -> None:
 
 class Whole(Engine):
     one_at_a_time = True
-    has_rust_front_end = True
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         _check(settings)

@@ -95,17 +95,9 @@ def serve(flags: list[str], identity: dict[str, Any]) -> None:
     multiprocessing.set_start_method("fork", force=True)
     vars(multiprocessing)["set_start_method"] = lambda *_, **__: None
     http_server.app.add_middleware(StubGuard)
+    ours = [*_attention_backend(flags), *_NO_DEVICE.split()]
     http_server.launch_server(
-        prepare_server_args(
-            [
-                "--log-level",
-                "warning",
-                *_UNQUANTIZED,
-                *_without_weights(flags),
-                *_attention_backend(flags),
-                *_NO_DEVICE.split(),
-            ]
-        ),
+        prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *_without_weights(flags), *ours]),
         run_scheduler_process_func=scheduler.run_scheduler,
         run_detokenizer_process_func=scheduler.run_detokenizer,
     )

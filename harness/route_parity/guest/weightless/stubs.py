@@ -164,9 +164,7 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def find_distributions(self, context: Any = None) -> list[_Distribution]:
         wanted = getattr(context, "name", None)
-        return [
-            _Distribution(name) for name in _VERSIONS if name in self._packages and wanted in (None, name)
-        ]
+        return [_Distribution(name) for name in _VERSIONS if name in self._packages and wanted in (None, name)]
 
 
 def install(packages: set[str] = PACKAGES) -> None:
