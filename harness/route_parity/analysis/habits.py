@@ -47,4 +47,6 @@ HABITS = (
     *(release | content | each for each in _ENCODINGS for content in _CONTENT_FORMATS for release in _RELEASES),
     _SIE_WORKER,
     *(release | _OTHER_APIS for release in _RELEASES[2:]),
+    # /v1/messages, given reasoning to continue from.
+    _first_forms("continuation-ignored reasoning-dropped"),
 )
