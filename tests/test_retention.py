@@ -82,6 +82,7 @@ def test_the_command_prints_the_table_and_fails_the_route_that_breaks_the_policy
     assert result.returncode == 1
 
 
+@pytest.mark.slow
 def test_template_kwargs_change_the_policy():
     settings = Settings(
         families=("qwen3.8",),
