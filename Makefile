@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 KNOWN ?= known-drift.yaml
 
 .PHONY: run test test-all lint verify nightly bench locks
@@ -9,10 +10,10 @@ run: $(INSTALLED)
 	$(BIN)/route-parity run --known $(KNOWN) $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-all: $(INSTALLED)
-	$(BIN)/pytest -m 'slow or not slow' $(ARGS)
+	$(PYTEST) -m 'slow or not slow' $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

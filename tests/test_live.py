@@ -76,7 +76,7 @@ def cut_stream(call):
     ("fault", "note"),
     [
         (lambda call: RESET, "no reply"),
-        (lambda call: time.sleep(3), "within 1 s"),
+        (lambda call: time.sleep(6), "within 3 s"),
         (lambda call: Answer(call.forward().body, cut=True), "no reply"),
         (cut_stream, "cut reply"),
         (lambda call: Answer(b"<html><h1>Welcome</h1></html>"), "unreadable"),
@@ -91,7 +91,7 @@ def cut_stream(call):
 )
 def test_a_failed_reading_is_unmeasured_and_the_rest_are_measured(live, three, pauses, fault, note):
     with proxy(live, lambda call: fault(call) if call.is_chat("unlucky") else None) as server:
-        report = route_parity.run(url=server.url, requests=three, timeout=1, retries=1)
+        report = route_parity.run(url=server.url, requests=three, timeout=3, retries=1)
     assert (verdicts(report), report.exit_status) == (["match", "unmeasured", "match"], 2)
     assert note in list(report.cells)[1].note
 

@@ -31,6 +31,7 @@ _VALUES: dict[str, Any] = {
     **{f"{package}.__version__": version for package, version in _VERSIONS.items()},
     "torch.version.cuda": None,
     "torch.version.hip": None,
+    "torch.library.Library().m.name": "sglang",
     "torch.cuda.get_device_capability": lambda *_, **__: (9, 0),
     "triton.runtime.driver.active.get_current_target().backend": "cpu",
 }
