@@ -114,6 +114,10 @@ def test_a_finding_from_standard_input_has_a_repro_line_that_works(live, tmp_pat
         ("--known absent.yaml", "absent.yaml"),
         ("--generate 4", "needs a model"),
         ("--concurrency 0", "concurrency"),
+        ("--engine gpu", "--engine"),
+        ("--routes queued,template", "the same route"),
+        ("--routes chat@0.5.20,chat@1.0.1 --url http://127.0.0.1:9", "would not be used"),
+        ("--case tools/one --case gpt-oss/1.0.1/tools/one", "gpt-oss/1.0.1"),
     ],
 )
 def test_bad_usage_exits_2_and_the_last_report_no_longer_looks_current(tmp_path, flags, message):

@@ -89,6 +89,8 @@ def test_an_entry_whose_drift_is_gone_fails_the_run():
         report_of(scope=structs.replace(SCOPE, cases=("requests:mine",))),
         report_of(samples.cell(Verdict.UNMEASURED, "tool", "qwen3", "0.5.20")),
         report_of(engine="cpu"),
+        replace(report_of(), errors=("log.jsonl:2: broken",)),
+        replace(report_of(), cells=[samples.cell(release="0.5.20"), samples.cell(family="glm-5", release="0.5.23")]),
     ],
 )
 def test_a_run_that_did_not_cover_an_entry_raises_no_alarm(partial):

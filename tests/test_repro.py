@@ -50,7 +50,7 @@ def test_a_large_request_shrinks_to_a_valid_one_without_the_users_text(live, tmp
     assert not [name for name, text in files.items() if "PRIVATE" in text or "4242" in text]
     assert "1e+30" in files["other.prompt.txt"] and str(10**30) in files["reference.prompt.txt"]
     assert "big-integer-as-float" in files["report.md"] and "template_sha256" in files["versions.json"]
-    assert f"read them before you share: {10**30}" in result.stdout
+    assert f"read request.json before you share: {10**30}" in result.stdout
     shown = script(folder, live)
     assert (shown.returncode, "1e+30" in shown.stdout) == (1, True)
 

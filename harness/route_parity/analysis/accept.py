@@ -154,7 +154,7 @@ def accept(
         if not prune:
             raise ParityError("say why this drift is acceptable with --reason")
         added = []
-    stale = gate.stale(report.run)
+    stale = gate.stale(report.run, report.errors)
     pruned = list(stale) if prune else []
     if added or pruned or not path.exists():
         text = _edited(file, pruned, added)

@@ -89,8 +89,9 @@ class Judge:
         assert reference.count is not None and other.count is not None
         if reference.count == other.count and not usage:
             return Finding(Verdict.SAME_COUNT, note=_COUNTS_ONLY)
-        signature = _signature("counts", other.count - reference.count, _miscount(reference), _miscount(other))
-        return _drift((), signature, Evidence(self._request, prompt=reference.text or other.text), _COUNTS_ONLY)
+        # Counts say little, so accepting this one must not accept another request's.
+        signature = _signature(self._request, reference.count, other.count, _miscount(reference), _miscount(other))
+        return _drift((), signature, Evidence(self._request, prompt=reference.text), _COUNTS_ONLY)
 
     def _prompts_differ(self, reference: Side, other: Side, usage: tuple[Proof, ...]) -> Finding:
         old, new = reference.reading, other.reading

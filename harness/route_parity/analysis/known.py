@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import product
 from pathlib import Path
 
 from msgspec import Struct
@@ -85,12 +86,12 @@ class Gate:
         reasons = tuple(dict.fromkeys(entry.reason for entry in entries if entry))
         return replace(cell, verdict=Verdict.KNOWN, accepted=reasons, known_causes=())
 
-    def stale(self, run: RunInfo) -> dict[Entry, str]:
+    def stale(self, run: RunInfo, errors: Sequence[str]) -> dict[Entry, str]:
         """The entries that the cells so far show to have expired or to be gone, and what to say of each."""
         found = {}
         for entry in self._entries:
             places = [place for place in self._verdicts if _holds_at(entry, place)]
-            covered = bool(places) and self._covers(entry, places, run)
+            covered = bool(places) and not errors and self._covers(entry, places, run)
             if entry.expired(self._today) and (covered or entry in self._used):
                 found[entry] = f"Known drift {entry} expired on {entry.expires}: extend it or remove it."
             elif covered and entry not in self._used:
@@ -110,7 +111,7 @@ class Gate:
         releases |= {release for release in entry.releases if release[0].isdigit()}
         return (
             set(families) <= set(scope.families)
-            and releases <= set(run.releases)
+            and set(product(families, releases)) <= {place[1:] for place in places}
             and _has_cases(scope.cases, entry.seen_in or scope.usual_cases)
         )
 

@@ -22,7 +22,7 @@ def judged_again(report: Report, entries: Sequence[Entry] | None = None) -> Repo
     info = report.run if entries is None else structs.replace(report.run, known=tuple(entries))
     gate = known.Gate(info.known, today)
     cells = Shelf.of(Cell, map(gate.judge, report.cells))
-    stale = tuple(gate.stale(info).values())
+    stale = tuple(gate.stale(info, report.errors).values())
     others = (each for each in report.failures if each not in report.stale)
     return replace(report, run=info, cells=cells, failures=(*others, *stale), stale=stale)
 

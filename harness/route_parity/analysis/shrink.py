@@ -119,6 +119,10 @@ class Shrinker:
         """The user's own words and numbers that the drift needs."""
         return [each for each in dict.fromkeys(neutral.private_values(self._bodies)) if each not in self._neutral]
 
+    @property
+    def gave_up(self) -> bool:
+        return len(self._cells) >= MOST_PROBES
+
     def _case(self, bodies: Bodies) -> Case:
         *after, request = (wire.dumps(_closed(body)) for body in bodies)
         return Case(self._original.case, request, tuple(after))
@@ -128,7 +132,7 @@ class Shrinker:
             return False
         case = self._case(bodies)
         if case not in self._cells:
-            if len(self._cells) >= MOST_PROBES:
+            if self.gave_up:
                 return False
             self._cells[case] = self._check(case)
         return drifts_alike(self._cells[case], self._original)

@@ -57,9 +57,11 @@ def repro(target: str, **flags: Any) -> int:
         raise ParityError("the drift did not show a second time, so it cannot be shrunk")
     out.print("\nShrunk to the smallest request that drifts the same way:\n", style="bold")
     terminal.show_cell(shrunk.cell, CATALOG, out)
-    if shrunk.kept_values:
-        kept = ", ".join(repr(each)[:60] for each in shrunk.kept_values[:10])
-        click.echo(f"The drift needs these values of yours; read them before you share: {visible.line(kept)}")
+    if shrunk.gave_up:
+        click.echo("Shrinking ran out of requests, so this is not the smallest and may hold your text.")
+    if values := shrunk.kept_values:
+        kept = visible.line(", ".join(map(repr, values)))
+        click.echo(f"{len(values)} of your values had to stay; read request.json before you share: {kept}")
     parent = Path(settings.out)
     written = bundle.write_bundle(parent, shrunk.cell, CATALOG, report.run, shrunk.replays, shrunk.one_server)
     click.echo(f"\nFor a bug report: {visible.line(str(written))}")

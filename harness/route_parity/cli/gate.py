@@ -1,5 +1,6 @@
 """`run`, `report` and `accept`."""
 
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,19 +26,45 @@ def _publish(report: "Report", earlier: "Report | None", out: Path) -> int:
     return report.exit_status
 
 
-@click.command()
+def _set_last_reports_aside(flags: dict[str, Any]) -> None:
+    from route_parity.reporting import folder
+    from route_parity.runner.settings import config_path, load_config
+
+    out = "reports"
+    with suppress(ParityError):
+        out = load_config(config_path(flags.get("config"))).out
+    folder.set_aside(Path(flags.get("out") or out))
+
+
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A mistyped flag is a failed run too."""
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.UsageError:
+            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+            _set_last_reports_aside(
+                {
+                    name: value
+                    for name, value in self.make_parser(lenient).parse_args(args)[0].items()
+                    if isinstance(value, str)
+                }
+            )
+            raise
+
+
+@click.command(cls=_Run)
 @run_options()
 def run(**flags: Any) -> int:
     """Send a matrix of requests through the routes, and show where the prompts differ."""
     from route_parity.reporting import folder, stored
 
-    out = Path(flags["out"] or "reports")
     try:
         asked = invocation(flags)
-        out = Path(asked.settings.out)
         earlier = stored.load(Path(asked.settings.previous)) if asked.settings.previous else None
     finally:
-        folder.set_aside(out)
+        _set_last_reports_aside(flags)
+    out = Path(asked.settings.out)
     folder.check_writable(out)
 
     from route_parity.cli.console import showing_progress

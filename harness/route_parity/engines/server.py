@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
+from packaging.version import InvalidVersion, Version
+
 from route_parity.core.errors import EngineError
 from route_parity.engines.endpoint import Access, Endpoint
 from route_parity.families.family import Family
@@ -54,12 +56,19 @@ def describe(endpoint: Endpoint, model: str | None = None) -> Server:
     return Server(
         endpoint,
         model=model or info.get("served_model_name") or info.get("model_path") or _only_model(endpoint),
-        release=info.get("version"),
+        release=_release(info.get("version")),
         model_path=info.get("tokenizer_path") or info.get("model_path"),
         revision=info.get("revision"),
         template_defaults=json.loads(defaults) if isinstance(defaults, str) else defaults,
         weightless=states[0].get("route_parity") if states else None,
     )
+
+
+def _release(version: object) -> str | None:
+    try:
+        return str(Version(str(version)))
+    except InvalidVersion:
+        return None
 
 
 def _only_model(endpoint: Endpoint) -> str:

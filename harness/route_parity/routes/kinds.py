@@ -61,8 +61,20 @@ class RouteSpec:
 
 
 def split_routes(values: Sequence[str]) -> list[str]:
-    """A comma inside a URL's password or query does not start a route."""
-    return [each.strip() for value in values for each in re.split(r",(?![^,/=]*@[^,/]*[:/])", value)]
+    """After a URL, a comma may be part of its password or query: only a kind's name starts a route."""
+    routes: list[str] = []
+    for value in values:
+        for position, piece in enumerate(value.split(",")):
+            if (
+                position
+                and "://" in routes[-1]
+                and re.split("[@=]", piece.strip())[0] not in KINDS
+                and "://" not in piece
+            ):
+                routes[-1] += f",{piece}"
+            else:
+                routes.append(piece)
+    return [each.strip() for each in routes]
 
 
 def parse_routes(values: Sequence[str]) -> list[RouteSpec]:
@@ -76,6 +88,7 @@ def parse_routes(values: Sequence[str]) -> list[RouteSpec]:
         specs.append(RouteSpec(*found.groups()))
     if len(specs) < 2:
         raise ParityError("--routes needs two routes or more, such as queued,chat")
-    if len(set(specs)) < len(specs):
+    # One URL may front several replicas, so it can be held against itself.
+    if len(set(specs)) < len(specs) and not (len(specs) == 2 and specs[0].url):
         raise ParityError("--routes names one route twice, and a route always agrees with itself")
     return specs

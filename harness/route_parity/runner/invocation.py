@@ -36,7 +36,7 @@ def server_flags(settings: Settings) -> tuple[str, ...]:
             # A value on its own, such as a JSON object, is one word.
             split = shlex.split(value) if value.startswith("-") else [value]
         except ValueError as error:
-            raise ParityError(f"cannot read --server-arg {value.split()[0]}: {error}") from None
+            raise ParityError(f"cannot read --server-arg {re.split('[ =]', value)[0]}: {error}") from None
         for word in split:
             dropping = bool(_NOT_FOR_OUR_SERVERS.match(word)) if word.startswith("--") else dropping
             words += [] if dropping else [word]
@@ -46,6 +46,8 @@ def server_flags(settings: Settings) -> tuple[str, ...]:
 def split_url_prefix(value: str) -> tuple[str | None, str]:
     """`URL=VALUE` is for that server only."""
     found = re.fullmatch(r"(https?://[^=]*)=(.*)", value, re.DOTALL)
+    if found and "?" in found[1]:
+        raise ParityError(f"name {public_url(found[1])} without its query where a setting is for it alone")
     return (public_url(found[1]), found[2]) if found else (None, value)
 
 

@@ -66,7 +66,7 @@ def narrowed(settings: Settings, chosen: Sequence[Selector]) -> Settings:
 
 
 def jobs(session: Session, chosen: Sequence[Selector]) -> list[Job]:
-    found = []
+    found, idle = [], {id(each): each for each in chosen}
     for family in session.families:
         for release in session.releases_for(family):
             column = Column(session, family, release)
@@ -79,11 +79,13 @@ def jobs(session: Session, chosen: Sequence[Selector]) -> list[Job]:
                 and each.route in ("*", session.names[route])
             ]
             if wanted:
+                for _, each in wanted:
+                    idle.pop(id(each), None)
                 lists = list({id(each): each.positions for _, each in wanted}.values())
                 positions = lists[0] if len(lists) == 1 else sorted(set().union(*lists))
                 found.append(Job(column, positions, sorted({route for route, _ in wanted})))
-    if not found:
-        raise ParityError("--case selects no cell of these families and releases")
+    for each in idle.values():
+        raise ParityError(f"--case {each.family}/{each.release}/... is not among this run's families and releases")
     if shard := parse_shard(session.settings.shard):
         # Release by release, so that a shard builds few environments.
         releases = list(dict.fromkeys(job.column.release for job in found))

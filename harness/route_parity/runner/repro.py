@@ -34,6 +34,7 @@ Replay = tuple[str, Body] | None
 class Shrunk:
     cell: Cell
     kept_values: list[Any]
+    gave_up: bool
     replays: tuple[list[Replay], list[Replay]]
     """For each route, what to post for each earlier request and then for the request."""
     one_server: bool
@@ -65,7 +66,9 @@ def shrink(rig: Rig, cell: Cell) -> Shrunk | None:
         [channel.route.replay(each) for each in requests[-1 if channel.route.is_template else 0 :]]
         for channel in (first, second)
     )
-    return Shrunk(small, shrinker.kept_values, (old, new), first.route.site.server is second.route.site.server)
+    return Shrunk(
+        small, shrinker.kept_values, shrinker.gave_up, (old, new), first.route.site.server is second.route.site.server
+    )
 
 
 @dataclass(frozen=True)

@@ -120,8 +120,8 @@ def run(
         def report() -> Report:
             info = run_info(session, started, scope, entries)
             described = {name: CATALOG[name] for name in sorted(causes)}
-            stale = tuple(gate.stale(info).values())
             errors, breaches = (*load.errors, *sorted(retention.errors)), sorted(retention.breaches)
+            stale = tuple(gate.stale(info, errors).values())
             return Report(info, cells, described, errors, (*breaches, *stale), stale=stale)
 
         try:

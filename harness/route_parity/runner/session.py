@@ -86,6 +86,7 @@ class Session:
             self.releases = self.releases_of(settings)
             self.families = self.families_of(settings)
             self._check_live()
+            self._check_distinct()
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -98,6 +99,8 @@ class Session:
         """Say which server each route uses. One that is left unpinned uses each release in turn."""
         specs = [replace(s, version=releases.resolve(s.release, self.progress)) if s.release else s for s in specs]
         if self.settings.url:
+            if all(spec.pinned for spec in specs):
+                raise ParityError("--url would not be used: every route names its own release or URL")
             return [spec if spec.pinned else replace(spec, url=self.settings.url) for spec in specs]
         pinned = next((spec for spec in specs if spec.pinned), None)
         if pinned is None or self.settings.releases:
@@ -156,6 +159,15 @@ class Session:
             for wanted in self.settings.releases:
                 if releases.resolve(wanted, self.progress) != self.releases[0] != wanted:
                     raise ParityError(f"--release {wanted} was asked for, but these routes run {self.releases[0]}")
+
+    def _check_distinct(self) -> None:
+        def placed(spec: RouteSpec) -> object:
+            kind = "queued" if spec.kind == "template" and not self.settings.sie else spec.kind
+            return kind, spec.url, [spec.version or release for release in self.releases]
+
+        for name, spec in zip(self.names[1:], self.routes[1:], strict=True):
+            if placed(spec) == placed(self.routes[0]) and name != self.names[0]:
+                raise ParityError(f"{self.names[0]} and {name} are the same route here, so they always agree")
 
     def family(self, name: str) -> Family:
         """Its folder is fetched or built on first use."""

@@ -48,10 +48,9 @@ show() {
         echo "{\"tokens\": $ids, \"skip_special_tokens\": false}" | post "$2/v1/detokenize" --data-binary @- |
             awk '{ gsub(/\\n/, "\n"); print }' >"$work/$1.text"
         echo "$ids" | tr -d ' ' >"$work/$1.ids"
-    else
-        # A server with no model behind it answers with the prompt's ids, encoded.
-        grep -Eo 'prompt-ids:[^:]*' "$work/$1.reply" | head -n 1 >"$work/$1.ids"
     fi
+    # A server with no model behind it answers with the prompt's ids, encoded.
+    grep -Eo 'prompt-ids:[^:]*' "$work/$1.reply" | head -n 1 >"$work/$1.echo"
 }
 
 # steps
@@ -59,13 +58,17 @@ show() {
 if [ -f "$work/reference.text" ] && [ -f "$work/other.text" ]; then
     (cd "$work" && diff -U 1 reference.text other.text)
 fi
+shown=ids
+if [ -s "$work/reference.echo" ] && [ -s "$work/other.echo" ]; then
+    shown="echo"
+fi
 if ! cmp -s "$work/reference" "$work/other"; then
     echo "The routes differ."
     exit 1
-elif [ ! -s "$work/reference.ids" ] || [ ! -s "$work/other.ids" ]; then
+elif [ ! -s "$work/reference.$shown" ] || [ ! -s "$work/other.$shown" ]; then
     echo "No difference in the counts, and this server does not show its prompts."
     exit 2
-elif ! cmp -s "$work/reference.ids" "$work/other.ids"; then
+elif ! cmp -s "$work/reference.$shown" "$work/other.$shown"; then
     echo "The routes differ, at an equal count."
     exit 1
 fi
