@@ -76,8 +76,8 @@ def test_a_few_findings_are_all_shown_in_full():
 
 def test_a_new_cause_comes_before_the_accepted_one_that_shares_its_cells():
     both = ("keys-reordered", "strict-added")
-    text = shown(report(drift("old", "keys-reordered", Verdict.KNOWN), drift(causes=both)))
-    assert text.index("strict-added  1 drift") < text.index("keys-reordered  1 drift, 1 known")
+    text = shown(report(drift("old", "keys-reordered", Verdict.KNOWN), drift(causes=both, known_causes=both[:1])))
+    assert text.index("strict-added  1 drift") < text.index("Known drift") < text.index("keys-reordered  2 known")
 
 
 def test_unexplained_drift_is_grouped_by_signature_up_to_a_bound(monkeypatch):

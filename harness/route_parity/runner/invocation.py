@@ -17,7 +17,7 @@ from route_parity.routes.kinds import parse_routes
 from route_parity.runner.settings import Settings
 
 _SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}
-_SINGULAR |= {name: name for name in ("gpus", "weights", "retries")}
+_SINGULAR |= {name: name for name in ("gpus", "weights", "retries", "previous")}
 # They guard or place the server, and have no bearing on a prompt.
 _NOT_FOR_OUR_SERVERS = re.compile(r"--([\w-]*(api-key|password|secret)[\w-]*|ssl-[\w-]+|host|port)(=|$)")
 # They do not change a cell.
