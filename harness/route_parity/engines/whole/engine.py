@@ -28,7 +28,9 @@ from route_parity.runner.settings import Settings
 _NOTICE_SECONDS = 30
 _NO_RUST_PIPELINE = "RuntimeError: SGLANG_RUST_SERVER=1: no Rust MM pipeline"
 # A dying server prints so much of these that they would push the cause out of its log's tail.
-_NOISE = re.compile(r"^(\s*\^*|\s+\[--.*|nanobind: .*| - leaked .*| - \.\.\. skipped .*|See https://nanobind.*)$")
+_NOISE = re.compile(
+    r"^(\s*\^*|\s+\[--.*|nanobind: .*| - leaked .*| - \.\.\. skipped .*|See https://nanobind.*|.*(?i:py-?spy).*)$"
+)
 _LABELS = {
     "tiny": "Families ran a tiny random model under their architecture's name, behind SGLang's real scheduler.",
     "dummy": "Models ran with random weights.",

@@ -11,13 +11,23 @@ _SIZES = {
     "hidden_size": 32,
     "num_hidden_layers": 2,
     # Enough to share among the ranks of --tp.
-    "num_attention_heads": 16,
-    "num_key_value_heads": 1,
+    "num_attention_heads": 8,
+    "num_key_value_heads": 8,
     "head_dim": 16,
-    # A hybrid model then has no recurrent layer.
+    "global_head_dim": 16,
+    # A hybrid model then has no recurrent layer: Qwen's, and Nemotron's.
     "full_attention_interval": 1,
+    "hybrid_override_pattern": "**",
+    "n_groups": 1,
 }
-_FOR_THE_REAL_LAYERS = ("layer_types", "mlp_layer_types", "quantization_config", "index_topk")
+_FOR_THE_REAL_LAYERS = (
+    "layer_types",
+    "layers_block_type",
+    "mlp_layer_types",
+    "final_logit_softcapping",
+    "quantization_config",
+    "index_topk",
+)
 # SGLang asks a GPU about sparse attention while it reads its flags. Neither type has a part in rendering.
 _DENSE_TYPES = {"glm_moe_dsa": "deepseek_v3"}
 
