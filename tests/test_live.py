@@ -283,6 +283,11 @@ def test_a_route_is_named_without_its_credentials(url, shown):
     assert list(map(str, parse_routes([f"chat={url},chat@1.0.1"]))) == [f"chat={shown}", "chat@1.0.1"]
 
 
+def test_a_refusal_reads_the_same_at_any_time():
+    reply = endpoint.Reply(400, b'{"message": "Bad grammar: [13:45:35] no such type"}')
+    assert endpoint.Endpoint("http://127.0.0.1").complaint(reply) == "HTTP 400: Bad grammar: no such type"
+
+
 def test_ctrl_c_during_a_hang_leaves_a_full_report(live, tmp_path):
     log = write_requests(tmp_path / "log.jsonl", *(ask(f"number {n}.") for n in range(160)))
     hanging, released = threading.Event(), threading.Event()

@@ -184,4 +184,6 @@ class Endpoint:
             detail = re.sub(r"<[^>]*>", " ", reply.content[:4000].decode(errors="replace"))
         # FastAPI ends a validation error with the path and line of its handler.
         text = re.sub(r'\s+File ".*', "", self.scrub(str(detail)), flags=re.DOTALL)
+        # xgrammar stamps its errors with the time.
+        text = re.sub(r"\[\d\d:\d\d:\d\d\] ", "", text)
         return wire.encodable(f"HTTP {reply.status}: {' '.join(text.split())[:600]}".removesuffix(": "))
