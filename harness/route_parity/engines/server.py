@@ -101,6 +101,8 @@ class Engine(ABC):
 
     one_at_a_time = False
     """A server takes the whole machine, or the whole GPU."""
+    lanes = 1
+    """How many requests a server does best to have in flight."""
     labels: tuple[str, ...] = ()
     """One sentence for each thing in it that stands in for the real one."""
     routes: Mapping[str, str] = {}

@@ -14,8 +14,8 @@ import psutil
 from route_parity.core.errors import EngineError
 from route_parity.core.progress import Progress
 from route_parity.engines import frontend
-from route_parity.engines.endpoint import Endpoint
-from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, reserved_port, tail
+from route_parity.engines.pipeline import PipeliningEndpoint
+from route_parity.engines.process import Process, await_ready, listening, reserved_port, tail
 from route_parity.engines.server import Engine, Server, describe
 from route_parity.families.family import Family
 
@@ -25,6 +25,8 @@ _START_SECONDS = 300
 
 class Weightless(Engine):
     """Keeps one process per release that has imported SGLang, and forks it for each family."""
+
+    lanes = 5
 
     def __init__(
         self, progress: Progress, *, timeout: float = 60, as_sent: bool = False, env: Mapping[str, str] = {}
@@ -72,8 +74,7 @@ class Weightless(Engine):
             pid = parent.ask(order | {"log": log.name, "multimodal": family.multimodal})
             try:
                 await_ready(name, lambda: listening(port), lambda: _alive(pid), lambda: tail(log), _START_SECONDS)
-                url = f"http://{LOOPBACK}:{port}"
-                with closing(Endpoint(url, timeout=self._timeout, alive=lambda: _alive(pid))) as endpoint:
+                with closing(PipeliningEndpoint(port, timeout=self._timeout, alive=lambda: _alive(pid))) as endpoint:
                     server = describe(endpoint)
                     server.release = release
                     server.trouble = lambda: None if _alive(pid) else f"{name} died. The end of its log:\n{tail(log)}"

@@ -1,6 +1,8 @@
 """A route that posts to a server: which replies are refusals, and which are failures."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import msgspec
@@ -11,6 +13,7 @@ from route_parity.core.errors import EngineError
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.wire import Body
 from route_parity.engines.endpoint import NoReplyError, Reply
+from route_parity.engines.pipeline import PipeliningEndpoint
 from route_parity.routes import readout
 from route_parity.routes.readout import Ask
 from route_parity.routes.route import PLAIN_REQUEST, Route, Site
@@ -80,6 +83,35 @@ class HttpRoute(Route):
             return self._unless_down() or result
         return result
 
+    def read_all(self, requests: Sequence[str]) -> list[Reading]:
+        endpoint = self.server.endpoint
+        readings: list[Reading] = []
+        while rest := requests[len(readings) :]:
+            if isinstance(endpoint, PipeliningEndpoint) and len(rest) > 1 and not self._down:
+                with suppress(NoReplyError):
+                    readings += self._read_together(endpoint, rest)
+            # The request that ended the connection, if one did.
+            readings += map(self.read, requests[len(readings) :][:1])
+        return readings
+
+    def _read_together(self, endpoint: PipeliningEndpoint, requests: Sequence[str]) -> list[Reading]:
+        """The readings up to the first request that got no reply. One that went wrong is read again by itself."""
+        bodies = [self.body(request) for request in requests]
+        posted = [self._asking(body) for body in bodies if not isinstance(body, Reading)]
+        replies = iter(endpoint.post_all(self.path, posted, self._ask.headers))
+        readings = []
+        for request, body in zip(requests, bodies, strict=True):
+            result = body if isinstance(body, Reading) else next(replies, None)
+            if result is None:
+                break
+            if isinstance(result, Reply):
+                with suppress(ServerError):
+                    result = self._interpret(result)
+            if isinstance(result, Reply) or result.outcome is Outcome.FAILED:
+                result = self.read(request)
+            readings.append(result)
+        return readings
+
     def _read_again(self, request: str, first: ServerError) -> Reading:
         try:
             return self._read_once(request)
@@ -109,11 +141,14 @@ class HttpRoute(Route):
         return None if isinstance(body, Reading) else (self.path, body)
 
     def post(self, body: Body) -> Reply:
+        return self.server.endpoint.post(self.path, self._asking(body), self._ask.headers)
+
+    def _asking(self, body: Body) -> Body:
         fields = dict(self._ask.fields)
         if body.get("stream"):
             # SGLang refuses it on a stream, and that refusal would be ours, not the request's.
             fields.pop("return_prompt_token_ids", None)
-        return self.server.endpoint.post(self.path, body | fields, self._ask.headers)
+        return body | fields
 
     def _read_once(self, request: str) -> Reading:
         try:

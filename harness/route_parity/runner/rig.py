@@ -155,7 +155,7 @@ def _new_route(
     return route
 
 
-def _open_channels(column: Column, family: Family, stack: ExitStack, lanes: int) -> list[Channel | Reading]:
+def _open_channels(column: Column, family: Family, stack: ExitStack) -> list[Channel | Reading]:
     session, now = column.session, datetime.now()
     reasons = [_unsupported(column, family, spec) for spec in session.routes]
     if reasons[0] or all(reasons[1:]):
@@ -179,20 +179,20 @@ def _open_channels(column: Column, family: Family, stack: ExitStack, lanes: int)
         server = session.live[spec.url] if spec.url else started[release, rust]
         route = stack.enter_context(closing(_new_route(session, family, spec, server, tokenizer.result(), now)))
         plain = route.open()
-        route_lanes = session.settings.concurrency or (LIVE_CONCURRENCY if server.live else lanes)
+        lanes = session.settings.concurrency or (LIVE_CONCURRENCY if server.live else session.engine.lanes)
         unsupported = plain.outcome is Outcome.UNSUPPORTED
-        channels.append(plain if unsupported else Channel(route, plain, list(session.live.values()), route_lanes))
+        channels.append(plain if unsupported else Channel(route, plain, list(session.live.values()), lanes))
     return channels
 
 
 @contextmanager
-def open_rig(column: Column, lanes: int = 1) -> Iterator[Rig]:
+def open_rig(column: Column) -> Iterator[Rig]:
     """A server that we cannot start leaves its cells unmeasured. A live one that fails is one error."""
     session = column.session
     with ExitStack() as stack:
         try:
             family = session.family(column.family)
-            rig = Rig(column, _open_channels(column, family, stack, lanes), family)
+            rig = Rig(column, _open_channels(column, family, stack), family)
         except ParityError as error:
             if session.live:
                 raise

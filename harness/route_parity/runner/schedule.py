@@ -63,10 +63,9 @@ class Schedule:
         width = max(map(len, groups), default=1)
         # More servers than cores, so that one group's start-up overlaps another's requests.
         at_once = 1 if self._session.engine.one_at_a_time else max(2, min(2 * cores, _MOST_SERVERS) // width)
-        lanes = 2 if len(self._jobs) < cores + 1 or self._session.engine.one_at_a_time else 1
         pool = ThreadPoolExecutor(at_once)
         try:
-            for finished in as_completed([pool.submit(self._measure, group, lanes) for group in groups]):
+            for finished in as_completed([pool.submit(self._measure, group) for group in groups]):
                 finished.result()
         except BaseException as error:
             self._abandon(fill=isinstance(error, KeyboardInterrupt))
@@ -89,11 +88,11 @@ class Schedule:
                 groups.append([index])
         return groups
 
-    def _measure(self, group: list[int], lanes: int) -> None:
+    def _measure(self, group: list[int]) -> None:
         with ExitStack() as stack:
             readers = [ThreadPoolExecutor(1) for _ in group]
             opening = [
-                reader.submit(lambda job: stack.enter_context(open_rig(job.column, lanes)), self._jobs[index])
+                reader.submit(lambda job: stack.enter_context(open_rig(job.column)), self._jobs[index])
                 for reader, index in zip(readers, group, strict=True)
             ]
             for reader in readers:

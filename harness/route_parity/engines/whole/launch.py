@@ -81,7 +81,7 @@ class Launch:
         variables |= {
             # Kernels are compiled on first use, with the environment's own ninja.
             "PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()]),
-            "PYTHONPATH": os.pathsep.join(str(GUEST / name) for name in ["whole", *["cpu"] * self.on_cpu]),
+            "PYTHONPATH": os.pathsep.join(str(GUEST / name) for name in ["whole", *["cpu"] * self.on_cpu, "."]),
             "ROUTE_PARITY_PROMPTS": str(self.prompts),
             # Otherwise torch's rendezvous listens on every interface.
             "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE": f"file://{self.scratch}/rendezvous",

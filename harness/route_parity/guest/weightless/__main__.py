@@ -14,6 +14,12 @@ os.dup2(2, 1)
 gc.disable()
 stubs.install()
 
+if not sys.argv[1:]:
+    from . import memos, vocabulary
+
+    memos.before_sglang()
+    vocabulary.share()
+
 from . import forks, server  # noqa: E402
 
 if os.environ.get("ROUTE_PARITY_AS_SENT"):

@@ -4,7 +4,6 @@ import gc
 import importlib
 import json
 import os
-import pkgutil
 import signal
 import sys
 import traceback
@@ -13,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NoReturn
 
-from . import server
+from . import memos, server, vocabulary
 
 # What a server imports only once it starts. A release that lacks one of them does without.
 _EVERY_SERVER = (
@@ -35,9 +34,12 @@ def _preload(modules: Iterable[str]) -> None:
 @cache
 def _preload_processors() -> None:
     """A multimodal server imports every processor and every model to find its own."""
-    from sglang.srt.multimodal import processors
+    with suppress(Exception):
+        from sglang.srt.managers.multimodal_processor import import_processors
+        from transformers import VIDEO_PROCESSOR_MAPPING
 
-    _preload(each.name for each in pkgutil.iter_modules(processors.__path__, f"{processors.__name__}."))
+        import_processors("sglang.srt.multimodal.processors")
+        VIDEO_PROCESSOR_MAPPING.values()
     _preload(["sglang.srt.models.registry"])
 
 
@@ -48,6 +50,8 @@ def _become_server(order: dict[str, Any]) -> NoReturn:
         for stream in (1, 2):
             os.dup2(log, stream)
         os.chdir(order["directory"])
+        # A start makes many objects and little garbage.
+        gc.set_threshold(100_000)
         gc.enable()
         server.serve(order["flags"], order["identity"])
     except Exception:
@@ -60,11 +64,16 @@ def _become_server(order: dict[str, Any]) -> NoReturn:
 def take_orders(answers: int) -> None:
     """Each line of standard input orders a server. The answer is its process id, which names its group."""
     _preload(_EVERY_SERVER)
+    memos.after_sglang()
+    with suppress(OSError):
+        # A server that is woken then waits for its turn, and does more in each.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     for line in sys.stdin:
         order = json.loads(line)
         if order["multimodal"]:
             _preload_processors()
+        vocabulary.load(order["identity"]["folder"])
         gc.freeze()
         pid = os.fork()
         if pid == 0:

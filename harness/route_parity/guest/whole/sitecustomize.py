@@ -4,10 +4,10 @@ import functools
 import json
 import os
 import sys
-from collections.abc import Callable
-from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
+
+from after_import import after_import
 
 
 def note_prompts(module: Any) -> None:
@@ -36,26 +36,6 @@ def mask_on_cpu(module: Any) -> None:
     module.XGrammarGrammar.apply_vocab_mask = apply_vocab_mask
 
 
-class AfterImport:
-    """Importing SGLang from here would change the order in which its modules load."""
-
-    def __init__(self, name: str, action: Callable[[Any], None]) -> None:
-        self._name, self._action = name, action
-
-    def find_spec(self, name: str, path: Any = None, target: object = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name, path) if name == self._name else None
-        if spec is None:
-            return None
-        execute = spec.loader.exec_module
-
-        def execute_then_act(module: Any) -> None:
-            execute(module)
-            self._action(module)
-
-        spec.loader.exec_module = execute_then_act
-        return spec  # type: ignore[no-any-return]
-
-
-sys.meta_path.insert(0, AfterImport("sglang.srt.managers.scheduler", note_prompts))
+after_import("sglang.srt.managers.scheduler", note_prompts)
 if os.environ.get("ROUTE_PARITY_MASK_ON_CPU"):
-    sys.meta_path.insert(0, AfterImport("sglang.srt.constrained.xgrammar_backend", mask_on_cpu))
+    after_import("sglang.srt.constrained.xgrammar_backend", mask_on_cpu)
