@@ -1,7 +1,6 @@
 """The Python API. Its names are imported from `route_parity`."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
@@ -16,11 +15,9 @@ from route_parity.core.report import Report
 from route_parity.reporting import stored
 from route_parity.runner import run as runner
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.rig import Column, Judges, Rig, open_rig
+from route_parity.runner.rig import Judges, Rig, columns_of, open_rigs
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings, load_config, overridden
-
-_STARTS_AT_ONCE = 4
 
 
 def _settings(given: Settings | Path | str | None, overrides: Mapping[str, Any]) -> tuple[Settings, Settings]:
@@ -74,13 +71,10 @@ class Checker:
 
     def _start(self) -> list[Rig]:
         session = self._session
-        columns = [
-            Column(session, family, each) for family in session.families for each in session.releases_for(family)
-        ]
+        columns = columns_of(session)
         if session.engine.one_at_a_time and len(columns) > 1:
             raise ParityError("a Checker keeps its servers running: with a whole server, give one family and release")
-        with ThreadPoolExecutor(_STARTS_AT_ONCE) as pool:
-            self._rigs = list(pool.map(lambda column: self._open.enter_context(open_rig(column)), columns))
+        self._rigs = self._open.enter_context(open_rigs(columns))
         return self._rigs
 
     def _stop(self) -> None:

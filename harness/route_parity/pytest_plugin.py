@@ -37,6 +37,9 @@ def pytest_make_collect_report(
         report.result.append(
             pytest.Module.from_parent(collector, path=tests, name="route-parity", nodeid="route-parity")
         )
+    if collector.nodeid == "route-parity" and report.passed and not report.result:
+        # `--last-failed` skips a module that it cannot find by its id, and with it the cells that failed.
+        report.result += collector.collect()
     return report
 
 

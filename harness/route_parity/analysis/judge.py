@@ -18,7 +18,7 @@ from route_parity.families.template import Template
 from route_parity.files.cache import sha256
 
 _COUNTS_ONLY = (
-    "A route would not show its prompt. To get prompts, use SGLang 0.5.20 or later, let this tool start the "
+    "A route would not show its prompt. To get prompts, use SGLang 0.5.13 or later, let this tool start the "
     "server, or point the gateway at `route-parity serve`."
 )
 
@@ -149,7 +149,9 @@ class Judge:
             return Finding(Verdict.REFUSED, evidence=evidence)
         refusing, serving = (other, reference) if old is None else (reference, other)
         proofs = self._behind_refusal(refusing, serving) or self._refused_features(refusing)
-        return _drift(proofs, _signature(old, new), evidence)
+        # A crash says nothing of its cause, so accepting this one must not accept another request's.
+        crashed = not proofs and str(old or new).startswith("HTTP 5")
+        return _drift(proofs, _signature(old, new, *[self._request] * crashed), evidence)
 
     def _behind_refusal(self, refusing: Side, serving: Side) -> tuple[Proof, ...]:
         """The rewrites that make the template raise on one route and not on the other."""

@@ -117,4 +117,4 @@ class Gate:
 
 
 def _has_cases(run: Sequence[str], needed: Iterable[str]) -> bool:
-    return all(each in run or ("*" in run and not each.startswith("requests:")) for each in needed)
+    return all(each in run or ("*" in run and not each.startswith(("requests:", "path:"))) for each in needed)

@@ -102,6 +102,8 @@ def drifts_alike(cell: Cell, original: Cell) -> bool:
         return False
     if UNEXPLAINED not in original.causes or cell.signature == original.signature:
         return True
+    if cell.evidence and original.evidence and any(refusing(cell)):
+        return cell.evidence.refusals == original.evidence.refusals
     return bool(_changes(cell)) and _changes(cell) <= _changes(original)
 
 

@@ -39,7 +39,9 @@ class Twins:
         if not objects:
             return case
         # Coarser than a server's key, which is made after roles and parts have been normalized.
-        texts = ["".join(str(message["content"]).split()) for message in draft.messages]
+        # A message to continue is taken off before that.
+        prefilled = draft.continue_final_message and draft.messages and draft.messages[-1].get("role") == "assistant"
+        texts = ["".join(str(message["content"]).split()) for message in draft.messages[: -1 if prefilled else None]]
         group = self._seen.setdefault(_digest([texts, objects], sort_keys=True), [])
         order = _digest(objects, sort_keys=False)
         whole = _digest([draft.body | {"messages": draft.messages}], sort_keys=True)

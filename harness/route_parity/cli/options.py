@@ -142,17 +142,13 @@ def invocation(flags: dict[str, Any]) -> Invocation:
 
 
 def with_stdin_saved(settings: "Settings") -> "Settings":
-    """Standard input is kept beside the reports, so that the printed `repro` lines can read it again."""
-    import shutil
-
+    """The requests of standard input are kept beside the reports, for the printed `repro` lines to read."""
     from msgspec.structs import replace
 
     if "-" not in settings.requests:
         return settings
+    from route_parity.cases.requests import save_requests
+
     saved = Path(settings.out) / "stdin"
-    saved.parent.mkdir(parents=True, exist_ok=True)
-    partial = saved.with_name(".stdin.partial")
-    with partial.open("wb") as out:
-        shutil.copyfileobj(sys.stdin.buffer, out)
-    partial.replace(saved)
+    save_requests(sys.stdin.buffer, "standard input", saved)
     return replace(settings, requests=tuple(str(saved) if each == "-" else each for each in settings.requests))

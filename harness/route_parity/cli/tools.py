@@ -37,6 +37,7 @@ def serve(port: int, **flags: Any) -> int:
     from route_parity.cli.console import showing_progress
     from route_parity.engines.releases import DEFAULT_RELEASES
     from route_parity.engines.weightless import Weightless
+    from route_parity.routes.kinds import older
     from route_parity.runner.session import Session
     from route_parity.runner.settings import Settings
 
@@ -50,6 +51,8 @@ def serve(port: int, **flags: Any) -> int:
         if reason := family.unsupported_on(release):
             raise ParityError(reason)
         if family.template_kwargs:
+            if older(release, "0.5.17"):
+                raise ParityError("SGLang has no default template kwargs before 0.5.17: send them in each request")
             defaults = ("--default-chat-template-kwargs", json.dumps(family.template_kwargs))
             family = replace(family, server_args=(*family.server_args, *defaults))
         assert isinstance(session.engine, Weightless)

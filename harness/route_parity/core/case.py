@@ -30,8 +30,8 @@ def request_text(body: Any) -> str:
         if not level:
             break
     else:
-        raise ValueError(f"the request is nested more than {limits.NESTING} levels deep")
+        raise ValueError(limits.TOO_DEEP)
     text = wire.dumps(body)
     if len(text.encode()) > limits.REQUEST_BYTES:
-        raise ValueError(f"the request is larger than {limits.REQUEST_BYTES >> 20} MiB")
+        raise ValueError(limits.TOO_LARGE)
     return text

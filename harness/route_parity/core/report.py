@@ -35,7 +35,7 @@ class Scope(Struct, frozen=True):
     families: tuple[str, ...] = ()
     """Of the whole run, where this report is one shard of it."""
     cases: tuple[str, ...] = ("*",)
-    """Globs over the case files, and `requests:NAME` for each request file."""
+    """Globs over the case files, `path:NAME` for each of the user's own, and `requests:NAME` for each request file."""
     cases_sha256: str = ""
     usual_families: tuple[str, ...] = ()
     usual_releases: tuple[str, ...] = ()

@@ -59,6 +59,11 @@ def _seconds_until(retry_after: str) -> float:
         return 0
 
 
+def _raw_path(url: httpx.URL) -> str:
+    """`URL.path` would turn `%2F` into a slash."""
+    return url.raw_path.partition(b"?")[0].decode()
+
+
 def _pause(state: tenacity.RetryCallState) -> float:
     assert state.outcome
     asked = None if state.outcome.failed else state.outcome.result().retry_after
@@ -87,12 +92,17 @@ class Endpoint:
             given = httpx.URL()
         if given.scheme not in ("http", "https") or not given.host:
             raise ParityError(f"{self.name} is not a server's URL: expected one like http://127.0.0.1:30000")
-        root = re.sub(r"(/v1(/chat/completions)?)?/*$", "", given.path, count=1)
+        root = re.sub(r"(/v1(/chat/completions)?)?/*$", "", _raw_path(given), count=1)
         self._root = given.copy_with(path=root, userinfo=b"")
         local = access is None or given.host in ("127.0.0.1", "localhost", "::1")
         access = access or Access()
-        self._headers = {"content-type": "application/json"}
-        self._secrets = [given.password, access.api_key, *access.headers.values(), *given.params.values()]
+        self._headers = {"content-type": "application/json", "accept": "*/*", "user-agent": "route-parity"}
+        self._secrets = [
+            given.password or given.username,
+            access.api_key,
+            *access.headers.values(),
+            *given.params.values(),
+        ]
         self._secrets += [value.split()[-1] for value in access.headers.values() if value.strip()]
         if given.userinfo:
             basic = b64encode(f"{given.username}:{given.password}".encode()).decode()
@@ -139,7 +149,7 @@ class Endpoint:
 
     def _send(self, method: str, path: str, content: bytes | None, headers: Mapping[str, str]) -> Reply:
         if path not in self._urls:
-            self._urls[path] = self._root.copy_with(path=self._root.path.rstrip("/") + path)
+            self._urls[path] = self._root.copy_with(path=_raw_path(self._root).rstrip("/") + path)
         request = httpx.Request(
             method,
             self._urls[path],

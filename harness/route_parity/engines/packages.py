@@ -1,9 +1,9 @@
 """Isolated Python environments, built with uv."""
 
-import importlib.metadata
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -21,7 +21,7 @@ PYTHON = str(Path(sys.executable).resolve()) if sys.version_info < (3, 14) else 
 
 def uv(*arguments: str | Path, failure: str) -> str:
     # A project's own uv settings, such as its constraints, are not meant for these environments.
-    command = [find_uv_bin(), "--quiet", "--color", "never", "--directory", "/", *arguments]
+    command = [find_uv_bin(), "--quiet", "--color", "never", "--project", "/", *arguments]
     return process.run(command, failure)
 
 
@@ -38,17 +38,16 @@ class Environment:
         """Arguments as for `uv pip install`."""
         uv("pip", "install", "--python", self.python, *arguments, failure=f"cannot install {self.title}")
 
-    def distributions(self) -> dict[str, importlib.metadata.Distribution]:
+    def distributions(self, name: str | None = None) -> dict[str, metadata.Distribution]:
         folders = [str(folder) for folder in self.path.glob("lib/python3.*/site-packages")]
-        return {canonicalize_name(each.name): each for each in importlib.metadata.distributions(path=folders)}
+        return {canonicalize_name(each.name): each for each in metadata.distributions(name=name, path=folders)}
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
-        installed = self.distributions()
-        return {name: installed[name].version for name in names if name in installed}
+        return {name: each.version for name in names for each in self.distributions(name).values()}
 
     def requirements_of(self, package: str) -> dict[str, Requirement]:
         """What an installed package's own metadata asks for on this system, extras aside."""
-        declared = map(Requirement, self.distributions()[package].requires or [])
+        declared = map(Requirement, self.distributions(package)[package].requires or [])
         return {
             canonicalize_name(each.name): each
             for each in declared

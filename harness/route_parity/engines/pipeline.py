@@ -46,10 +46,10 @@ class PipeliningEndpoint(Endpoint):
         head = f"POST {path} HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         contents = (wire.dumps(body).encode() for body in bodies)
         requests = b"".join(b"%bcontent-length: %d\r\n\r\n%b" % (head.encode(), len(each), each) for each in contents)
-        replies = _Replies()
+        replies, address = _Replies(), (LOOPBACK, self._port)
         with (
             suppress(OSError, HttpParserError),
-            socket.create_connection((LOOPBACK, self._port), self._timeout) as line,
+            socket.create_connection(address, self._timeout) as line,
         ):
             # The server stops reading while its replies go unread.
             threading.Thread(target=_send, args=(line, requests), daemon=True).start()

@@ -1,6 +1,7 @@
 """Child processes that cannot outlive the harness."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -19,7 +20,15 @@ from route_parity.files.places import GUEST
 
 LOOPBACK = "127.0.0.1"
 # They would make an environment's interpreter load someone else's packages, or compile on every start.
-_NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV")
+_NOT_INHERITED: tuple[str, ...] = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONDONTWRITEBYTECODE",
+    "VIRTUAL_ENV",
+    "UV_OVERRIDE",
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE",
+)
 _running: set["Process"] = set()
 
 
@@ -69,8 +78,8 @@ class Process:
     def output(self) -> str:
         return _last_of(self._log)
 
-    def log_tail(self) -> str:
-        return tail(self._log)
+    def log_tail(self, noise: re.Pattern[str] | None = None) -> str:
+        return tail(self._log, noise)
 
     def ask(self, question: object) -> Any:
         """Send one line of JSON, and read one back."""
@@ -109,8 +118,9 @@ def _last_of(log: IO[bytes], size: int = 1 << 16) -> str:
     return os.pread(log.fileno(), size, start).decode(errors="replace").strip()
 
 
-def tail(log: IO[bytes], lines: int = 15) -> str:
-    return "\n".join(line[:500] for line in _last_of(log).splitlines()[-lines:])
+def tail(log: IO[bytes], noise: re.Pattern[str] | None = None) -> str:
+    lines = [line[:500] for line in _last_of(log).splitlines() if not (noise and noise.match(line))]
+    return "\n".join(lines[-15:])
 
 
 def run(command: Sequence[str | Path], failure: str, env: Mapping[str, str] = {}) -> str:

@@ -1,6 +1,7 @@
 """SGLang's real front end, with no GPU and no weights."""
 
 import os
+import re
 import signal
 import tempfile
 import threading
@@ -14,6 +15,7 @@ import psutil
 from route_parity.core.errors import EngineError
 from route_parity.core.progress import Progress
 from route_parity.engines import frontend
+from route_parity.engines.flags import without_flags
 from route_parity.engines.pipeline import PipeliningEndpoint
 from route_parity.engines.process import Process, await_ready, listening, reserved_port, tail
 from route_parity.engines.server import Engine, Server, describe
@@ -21,6 +23,11 @@ from route_parity.families.family import Family
 
 CLOCK = "2026-01-15T12:00:00"
 _START_SECONDS = 300
+# A production command line says how to run weights, which has no bearing on a prompt and may need a GPU to check.
+_ABOUT_WEIGHTS = re.compile(
+    r"--(?!.*tokenizer)(quantization|kv-cache-dtype|speculative-.*|(.*-)?(tp|dp|ep|pp|cp|dcp)(-size)?|.*-parallel-size"
+    r"|.*-backend|nnodes|node-rank|dist-init-addr|enable-(dp-.*|hierarchical-cache|lmcache|metrics)|hicache-.*)"
+)
 
 
 class Weightless(Engine):
@@ -69,7 +76,7 @@ class Weightless(Engine):
         directory = Path(tempfile.mkdtemp(dir=parent.scratch))
         with reserved_port(port) as port, (directory / "log").open("a+b") as log:
             identity = {"family": family.name, "folder": str(family.folder), "stand_in": family.stand_in}
-            flags = [*family.launch_flags(directory), "--port", str(port)]
+            flags = [*without_flags(_ABOUT_WEIGHTS, family.launch_flags(directory)), "--port", str(port)]
             order = {"flags": flags, "identity": identity | {"clock": CLOCK}, "directory": str(directory)}
             pid = parent.ask(order | {"log": log.name, "multimodal": family.multimodal})
             try:

@@ -42,6 +42,10 @@ class Tokenizer:
             self.hf.chat_template if isinstance(self.hf.chat_template, str) else json.dumps(self.hf.chat_template)
         )
         self._backend = getattr(self.hf, "backend_tokenizer", None)
+        if self._backend is not None:
+            # Some files ask for both, and transformers turns them off only within its own calls.
+            self._backend.no_truncation()
+            self._backend.no_padding()
         self._remembered = lru_cache(maxsize=1024)(self._encode)
         longest_first = sorted(self.markers, key=len, reverse=True)
         self._turns = re.compile(f"({'|'.join(map(re.escape, longest_first))})") if family.stand_in else None

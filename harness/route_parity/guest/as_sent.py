@@ -18,7 +18,10 @@ import functools
 import inspect
 import os
 import runpy
+from pathlib import Path
 from typing import Any
+
+import yaml
 
 # By the id of each request in flight. SGLang renders in a thread pool, where a context variable would be lost.
 _sent_tools: dict[int, list[Any] | None] = {}
@@ -106,10 +109,14 @@ def install() -> None:
 
 def _check_launch() -> None:
     """In these set-ups another process renders, and the hook would do nothing without a word."""
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--config")
     parser.add_argument("--tokenizer-worker-num", type=int, default=1)
+    given = parser.parse_known_args()[0]
+    config = (yaml.safe_load(Path(given.config).read_bytes()) if given.config else None) or {}
+    workers = max(given.tokenizer_worker_num, int(config.get("tokenizer-worker-num", 1)))
     rust = os.environ.get("SGLANG_RUST_SERVER", "").lower() in ("1", "true", "yes", "y")
-    if rust or parser.parse_known_args()[0].tokenizer_worker_num > 1:
+    if rust or workers > 1:
         raise SystemExit("as_sent.py needs the Python front end, with one tokenizer worker")
 
 

@@ -1,5 +1,6 @@
 """`chat` and `stream`: the server renders the request."""
 
+from contextlib import suppress
 from typing import Any
 
 from route_parity.core import reading, wire
@@ -13,6 +14,16 @@ from route_parity.routes.readout import Ask
 from route_parity.routes.route import PLAIN_REQUEST
 
 _MOST_CHOICES = 2
+# Replayed from a log, they would collide with another request, join its session or overtake real traffic.
+_OF_THE_ORIGINAL = (
+    "rid",
+    "session_id",
+    "session_params",
+    "priority",
+    "bootstrap_host",
+    "bootstrap_port",
+    "bootstrap_room",
+)
 # They change the output and not the prompt, and the queued route does not send them.
 _STEERING = (
     "stop",
@@ -29,15 +40,15 @@ _STEERING = (
 
 def limited(request: str, model: str, tokens: int = 1) -> Body:
     """The request as written, but for the model's name and the generation limits."""
-    body: Body = wire.loads(request)
+    body = {name: value for name, value in wire.loads(request).items() if not _OF_THE_ORIGINAL.fullmatch(name)}
     body["model"] = model
     limits = [name for name in ("max_tokens", "max_completion_tokens") if name in body] or ["max_tokens"]
     body |= dict.fromkeys(limits, tokens)
     body.pop("min_tokens", None)
-    if isinstance(body.get("n"), int) and body["n"] > _MOST_CHOICES:
-        body["n"] = _MOST_CHOICES
-    # Replayed from a log, it would collide with the same request sent on another route.
-    body.pop("rid", None)
+    # SGLang also takes "500" and 500.0.
+    with suppress(ValueError):
+        if float(str(body.get("n"))) > _MOST_CHOICES:
+            body["n"] = _MOST_CHOICES
     if body.get("stream") is True:
         body = streamed(body)
     return body

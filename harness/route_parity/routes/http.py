@@ -160,7 +160,7 @@ class HttpRoute(Route):
     def _interpret(self, reply: Reply) -> Reading:
         endpoint = self.server.endpoint
         events = readout.events(reply) if reply.status == 200 else None
-        if events and (error := readout.find(events, ("error",))):
+        if events and (error := readout.find(events, ("error",), ("response", "error"))):
             # A stream has sent its 200 by the time that it fails.
             status = readout.whole_number(readout.find([error], ("code",))) or 500
             reply, events = Reply(status, msgspec.json.encode({"error": error})), None

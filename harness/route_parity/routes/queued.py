@@ -16,6 +16,7 @@ from route_parity.routes.chat import spoken
 from route_parity.routes.http import HttpRoute
 from route_parity.routes.readout import Ask
 
+_LOGPROB_TOKENS = 1000
 _ONE_TOKEN = {"sampling_params": {"max_new_tokens": 1, "temperature": 0}}
 
 
@@ -46,6 +47,13 @@ class Queued(HttpRoute):
             one_letter = self.server.endpoint.post(self.path, {"text": "a", **_ONE_TOKEN}).json()
             self._adds_special_tokens = (readout.whole_number(self.count([one_letter])) or 1) > 1
         return super().open()
+
+    def _asking(self, body: Body) -> Body:
+        """Input logprobs take a row of logits for each token, which on a long prompt is GBs of someone's GPU."""
+        long = (
+            len(body.get("text", "")) > _LOGPROB_CHARACTERS or 4 * len(body.get("input_ids", ())) > _LOGPROB_CHARACTERS
+        )
+        return body if self.server.live and long and "return_logprob" in self._ask.fields else super()._asking(body)
 
     def count(self, events: list[Any]) -> Any:
         return readout.find(events, ("meta_info", "prompt_tokens"))

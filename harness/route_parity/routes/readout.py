@@ -13,7 +13,7 @@ from route_parity.engines.endpoint import Reply
 
 # The weightless engine answers with the ids that its scheduler received.
 _ECHO = re.compile(r"prompt-ids:([A-Za-z0-9+/=]*):end")
-_STREAM_ENDS = (b"data: [DONE]", b"message_stop", b"response.completed", b"response.incomplete")
+_STREAM_ENDS = (b"data: [DONE]", b"message_stop", b"response.completed", b"response.incomplete", b"response.failed")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -14,7 +13,7 @@ from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
 from route_parity.core.errors import ParityError
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.repro import shrink
-from route_parity.runner.rig import Column, Judges, Rig, open_rig
+from route_parity.runner.rig import Column, Judges, Rig, open_rigs
 from route_parity.runner.session import Session
 
 _ROUND = 40
@@ -73,8 +72,7 @@ def explore(session: Session, seed: int, seconds: float, found: Callable[[Cell],
     result, end = Exploration(), time.monotonic() + seconds
     for index, family in enumerate(session.families):
         columns = [Column(session, family, release) for release in session.releases_for(family)]
-        with session.progress.step(f"Exploring {family}"), ExitStack() as stack, ThreadPoolExecutor() as pool:
-            rigs = list(pool.map(lambda column: stack.enter_context(open_rig(column)), columns))
+        with session.progress.step(f"Exploring {family}"), open_rigs(columns) as rigs:
             now = time.monotonic()
             _explore(rigs, f"{seed}/{family}", now + (end - now) / (len(session.families) - index), result, found)
     return result

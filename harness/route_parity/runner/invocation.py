@@ -13,13 +13,17 @@ from msgspec.structs import fields
 
 from route_parity.core.errors import ParityError
 from route_parity.core.secrets import HIDDEN, public_url
+from route_parity.engines.flags import without_flags
 from route_parity.routes.kinds import parse_routes
 from route_parity.runner.settings import Settings
 
 _SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}
 _SINGULAR |= {name: name for name in ("gpus", "weights", "retries", "previous")}
 # They guard or place the server, and have no bearing on a prompt.
-_NOT_FOR_OUR_SERVERS = re.compile(r"--([\w-]*(api-key|password|secret)[\w-]*|ssl-[\w-]+|host|port)(=|$)")
+_NOT_FOR_OUR_SERVERS = re.compile(
+    r"--(.*(api-key|password|secret|watermark).*|ssl-.*|host|port|hicache-storage-backend-extra-config"
+    r"|unified-cache-external-linker-config)"
+)
 # They do not change a cell.
 _NOT_FOR_REPRO = ("cases", "shard", "out", "previous", "known", "require_retention", "evidence")
 
@@ -28,19 +32,20 @@ def flag_of(setting: str) -> str:
     return "--" + _SINGULAR.get(setting, setting.replace("_", "-").removesuffix("s"))
 
 
+def _split(value: str) -> list[str]:
+    """Flags, a whole pasted command, or a value on its own, such as a JSON object."""
+    start = re.search(r"^-|(?<=\s)--\w", value)
+    if not start or value.lstrip().startswith(("{", "[")):
+        return [value]
+    try:
+        return shlex.split(re.sub(r"\\[ \t]*\r?\n", " ", value[start.start() :]))
+    except ValueError as error:
+        raise ParityError(f"cannot read --server-arg {re.split('[ =]', value[start.start() :])[0]}: {error}") from None
+
+
 def server_flags(settings: Settings) -> tuple[str, ...]:
-    words: list[str] = []
-    dropping = False
-    for value in settings.server_args:
-        try:
-            # A value on its own, such as a JSON object, is one word.
-            split = shlex.split(value) if value.startswith("-") else [value]
-        except ValueError as error:
-            raise ParityError(f"cannot read --server-arg {re.split('[ =]', value)[0]}: {error}") from None
-        for word in split:
-            dropping = bool(_NOT_FOR_OUR_SERVERS.match(word)) if word.startswith("--") else dropping
-            words += [] if dropping else [word]
-    return tuple(words)
+    words = (word for value in settings.server_args for word in _split(value))
+    return tuple(without_flags(_NOT_FOR_OUR_SERVERS, words))
 
 
 def split_url_prefix(value: str) -> tuple[str | None, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from route_parity.core.errors import ParityError
 from route_parity.core.report import Shard
 from route_parity.routes.kinds import parse_routes
 from route_parity.runner.caseload import Caseload, Selector, request_names, selector
-from route_parity.runner.rig import Column
+from route_parity.runner.rig import Column, columns_of
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
 
@@ -67,23 +68,21 @@ def narrowed(settings: Settings, chosen: Sequence[Selector]) -> Settings:
 
 def jobs(session: Session, chosen: Sequence[Selector]) -> list[Job]:
     found, idle = [], {id(each): each for each in chosen}
-    for family in session.families:
-        for release in session.releases_for(family):
-            column = Column(session, family, release)
-            wanted = [
-                (route, each)
-                for route in range(1, len(session.routes))
-                for each in chosen
-                if fnmatchcase(family, each.family)
-                and (fnmatchcase(column.release_of(route), each.release) or each.release == "latest")
-                and each.route in ("*", session.names[route])
-            ]
-            if wanted:
-                for _, each in wanted:
-                    idle.pop(id(each), None)
-                lists = list({id(each): each.positions for _, each in wanted}.values())
-                positions = lists[0] if len(lists) == 1 else sorted(set().union(*lists))
-                found.append(Job(column, positions, sorted({route for route, _ in wanted})))
+    for column in columns_of(session):
+        wanted = [
+            (route, each)
+            for route in range(1, len(session.routes))
+            for each in chosen
+            if fnmatchcase(column.family, each.family)
+            and (fnmatchcase(column.release_of(route), each.release) or each.release == "latest")
+            and each.route in ("*", session.names[route])
+        ]
+        if wanted:
+            for _, each in wanted:
+                idle.pop(id(each), None)
+            lists = list({id(each): each.positions for _, each in wanted}.values())
+            positions = lists[0] if len(lists) == 1 else sorted(set().union(*lists))
+            found.append(Job(column, positions, sorted({route for route, _ in wanted})))
     for each in idle.values():
         raise ParityError(f"--case {each.family}/{each.release}/... is not among this run's families and releases")
     if shard := parse_shard(session.settings.shard):
@@ -107,5 +106,5 @@ def restricted(planned: Sequence[Job], load: Caseload, ids: Container[str]) -> l
 def case_sets(settings: Settings) -> tuple[str, ...]:
     """Names for the cases that these settings choose; see `Scope.cases`."""
     if not settings.requests:
-        return settings.cases or ("*",)
+        return (*(settings.cases or ["*"]), *(f"path:{Path(each).name}" for each in settings.case_paths))
     return tuple(":".join(["requests", name, *settings.cases]) for name in request_names(settings.requests))

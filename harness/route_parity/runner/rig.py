@@ -25,6 +25,7 @@ from route_parity.runner.live import LIVE_CONCURRENCY
 from route_parity.runner.mismatch import check_template
 from route_parity.runner.session import Session
 
+STARTS_AT_ONCE = 4
 Judges = dict[Template, Judge]
 """For one case. Releases that share it share their renderings."""
 
@@ -67,6 +68,10 @@ class Column:
             finding.proofs,
             finding.evidence,
         )
+
+
+def columns_of(session: Session) -> list[Column]:
+    return [Column(session, family, each) for family in session.families for each in session.releases_for(family)]
 
 
 class Rig:
@@ -201,3 +206,11 @@ def open_rig(column: Column) -> Iterator[Rig]:
         if session.live:
             check_template(session, rig.channels)
         yield rig
+
+
+@contextmanager
+def open_rigs(columns: Sequence[Column]) -> Iterator[list[Rig]]:
+    with ExitStack() as stack:
+        with ThreadPoolExecutor(STARTS_AT_ONCE) as pool:
+            rigs = list(pool.map(lambda column: stack.enter_context(open_rig(column)), columns))
+        yield rigs

@@ -17,12 +17,12 @@ from route_parity.core.report import Report, RunInfo, Scope
 from route_parity.engines.releases import DEFAULT_RELEASES
 from route_parity.families.standin import TOKENIZER_MODEL
 from route_parity.files.shelf import Shelf
-from route_parity.routes.kinds import DEFAULT_RENDERERS
+from route_parity.routes.kinds import DEFAULT_RENDERERS, parse_routes
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.invocation import ReproCommand, differences
 from route_parity.runner.retention import RetentionGate
-from route_parity.runner.rig import Column
+from route_parity.runner.rig import columns_of
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
@@ -42,12 +42,11 @@ def run_info(session: Session, started: datetime, scope: Scope, entries: Sequenc
     tools = {name: version(name) for name in ("route-parity", "transformers", "tokenizers", "jinja2")}
     tools |= {str(each): each.version or DEFAULT_RENDERERS for each in session.routes if each.kind == "renderers"}
     stand_in = any(family.stand_in for family in session.used.values())
-    columns = [Column(session, family, each) for family in session.families for each in session.releases_for(family)]
-    releases = (column.release_of(route) for column in columns for route in range(1, len(session.routes)))
+    releases = (column.release_of(route) for column in columns_of(session) for route in range(1, len(session.routes)))
     return RunInfo(
         started=started.isoformat(timespec="seconds"),
         versions={**tools, "python": platform.python_version()},
-        engine="live" if all(spec.url for spec in session.routes) else settings.engine,
+        engine="live" if session.only_live else settings.engine,
         routes=tuple(session.names),
         releases=tuple(dict.fromkeys(releases)),
         families={name: session.used[name] for name in session.families if name in session.used},
@@ -63,7 +62,8 @@ def run_info(session: Session, started: datetime, scope: Scope, entries: Sequenc
 
 def _scope(session: Session, base: Settings, load: Caseload) -> Scope:
     """The usual run is the one that the config file alone would make."""
-    own_matrix = session.live or session.settings.sie or all(spec.pinned for spec in session.routes)
+    # One server or one SIE release shows nothing about the rest of a range, unless it is all that usually runs.
+    own_matrix = base.url or base.sie or all(spec.pinned for spec in parse_routes(base.routes)[1:])
     usual_releases = base.releases or DEFAULT_RELEASES
     return Scope(
         families=tuple(session.families),
@@ -72,12 +72,12 @@ def _scope(session: Session, base: Settings, load: Caseload) -> Scope:
         usual_families=tuple(session.families if session.live else session.families_of(base)),
         usual_releases=() if own_matrix else tuple(each for each in usual_releases if each != "latest"),
         usual_cases=plan.case_sets(base),
-        usual_engine="live" if all(spec.url for spec in session.routes) else base.engine,
+        usual_engine="live" if session.only_live else base.engine,
     )
 
 
 def _check_generate(session: Session) -> None:
-    weightless = session.settings.engine == "weightless" and any(not spec.url for spec in session.routes)
+    weightless = session.settings.engine == "weightless" and not session.only_live
     if session.settings.generate and (weightless or any(server.weightless for server in session.live.values())):
         raise ParityError("--generate needs a model: use --engine cpu, --engine cuda or a live server")
 

@@ -13,12 +13,11 @@ from route_parity.core.reading import Reading
 from route_parity.engines import process
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.plan import Job
-from route_parity.runner.rig import Judges, Rig, open_rig
+from route_parity.runner.rig import STARTS_AT_ONCE, Judges, Rig, open_rigs
 from route_parity.runner.session import Session
 
 _BATCH_CASES = 50
 _BATCH_CHARACTERS = 1_000_000
-_RELEASES_AT_ONCE = 4
 # About 300 MB each.
 _MOST_SERVERS = 16
 
@@ -74,7 +73,7 @@ class Schedule:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _groups(self) -> list[list[int]]:
-        width = 1 if self._session.engine.one_at_a_time else _RELEASES_AT_ONCE
+        width = 1 if self._session.engine.one_at_a_time else STARTS_AT_ONCE
         groups: list[list[int]] = []
         for index, job in enumerate(self._jobs):
             last = self._jobs[index - 1]
@@ -89,15 +88,10 @@ class Schedule:
         return groups
 
     def _measure(self, group: list[int]) -> None:
-        with ExitStack() as stack:
+        with open_rigs([self._jobs[index].column for index in group]) as rigs, ExitStack() as stack:
             readers = [ThreadPoolExecutor(1) for _ in group]
-            opening = [
-                reader.submit(lambda job: stack.enter_context(open_rig(job.column)), self._jobs[index])
-                for reader, index in zip(readers, group, strict=True)
-            ]
             for reader in readers:
                 stack.callback(reader.shutdown, wait=False, cancel_futures=True)
-            rigs = [each.result() for each in opening]
             for rig in rigs:
                 self._inspect(rig)
             # The engines read one batch while the one before it is judged.

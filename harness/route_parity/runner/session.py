@@ -69,7 +69,8 @@ class Session:
         self.routes = self._placed(parse_routes(settings.routes))
         self.names = [str(spec) for spec in parse_routes(settings.routes)]
         urls = list(dict.fromkeys(spec.url for spec in self.routes if spec.url))
-        _check(settings, self.routes, starts_servers=any(not spec.url for spec in self.routes))
+        self.only_live = all(spec.url for spec in self.routes)
+        _check(settings, self.routes, starts_servers=not self.only_live)
         self.manifests = load_manifests([Path(folder) for folder in settings.family_paths])
         self._models = {model_name(model): model for model in settings.models}
         if len(self._models) < len(set(settings.models)):
@@ -198,13 +199,13 @@ class Session:
             sha256(tokenizer.source),
             tokenizer.sha256 if stand_in or not family.stand_in else None,
             stand_in,
-            () if all(spec.url for spec in self.routes) else family.server_args,
+            () if self.only_live else family.server_args,
             family.template_kwargs,
         )
         return tokenizer
 
     def stands_in(self, family: Family) -> bool:
         """Whether counts come from the stand-in tokenizer. A live server counts with its own."""
-        if not all(spec.url for spec in self.routes):
+        if not self.only_live:
             return family.stand_in
         return any(server.weightless and server.weightless["stand_in"] for server in self.live.values())

@@ -12,6 +12,8 @@ from route_parity.core.known import DEFAULT_ROUTES
 
 CONFIG_FILE = "route-parity.yaml"
 _PATHS = ("requests", "case_paths", "family_paths", "known", "out", "previous")
+# Taking an empty one for none would check something else, and that might pass.
+_WHAT_IS_CHECKED = ("url", "sie", "families", "models", "releases", "requests", "cases", "case_paths", "family_paths")
 _PATHS_IF_THERE = ("models", "sie", "ca_bundles")
 
 
@@ -92,6 +94,8 @@ def overridden(base: Settings, flags: Mapping[str, Any]) -> Settings:
     for name, value in flags.items():
         if name not in names:
             raise ParityError(unknown("setting", name, list(names)))
+        if name in _WHAT_IS_CHECKED and "" in (value if isinstance(value, list | tuple) else [value]):
+            raise ParityError(f"the setting `{names[name]}` was given an empty value; is a variable unset?")
         several = isinstance(getattr(base, name), tuple)
         if isinstance(value, dict):
             value = getattr(base, name) | value

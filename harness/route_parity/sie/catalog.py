@@ -7,13 +7,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from route_parity.engines.flags import without_flags
 from route_parity.families.manifest import Manifest, TemplateSource
 
 # They place or speed up the model, or bear on images or decoding, and many fail without a GPU.
 _NOT_FOR_PROMPTS = re.compile(
     r"--(speculative-.*|mamba-.*|.*cuda-graph.*|.*dtype|.*-backend|quantization|page-size|mem-fraction-static"
     r"|tensor-parallel-size|nccl-port|max-running-requests|chunked-prefill-size|max-.*-(tokens|cache-size)"
-    r"|disable-overlap-schedule|mm-process-config|constrained-json-.*|enable-strict-thinking)(=.*)?"
+    r"|disable-overlap-schedule|mm-process-config|constrained-json-.*|enable-strict-thinking)"
 )
 # Models that ship the template of a built-in family, or a variant of it. trl's list of templates says so.
 _GEMMA_EDGE = TemplateSource(
@@ -26,15 +27,6 @@ _SIBLINGS: dict[str, tuple[str, TemplateSource | None]] = {
     "google/gemma-4-E2B-it": ("gemma-4", _GEMMA_EDGE),
     "google/gemma-4-E4B-it": ("gemma-4", _GEMMA_EDGE),
 }
-
-
-def without_flags(unwanted: re.Pattern[str], words: Iterable[str]) -> list[str]:
-    """A flag takes its values with it."""
-    kept, dropping = [], False
-    for word in words:
-        dropping = bool(unwanted.fullmatch(word)) if word.startswith("--") else dropping
-        kept += [] if dropping else [word]
-    return kept
 
 
 def prompt_flags(words: Iterable[str]) -> list[str]:

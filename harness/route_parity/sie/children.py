@@ -14,12 +14,13 @@ from typing import Self
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
 from route_parity.engines import frontend, process
+from route_parity.engines.flags import without_flags
 from route_parity.engines.server import Server
 from route_parity.engines.weightless import Weightless
 from route_parity.families.family import Family
 from route_parity.runner.invocation import server_flags
 from route_parity.runner.settings import Settings
-from route_parity.sie.catalog import prompt_flags, without_flags
+from route_parity.sie.catalog import prompt_flags
 
 _OURS_TO_SET = re.compile("--(model-path|port|revision|trust-remote-code)")
 _FOR_THE_GPU = re.compile("CUDA_VISIBLE_DEVICES|SGLANG_ENABLE_SPEC_V2|SGLANG_JIT_.*")

@@ -1,12 +1,18 @@
 """Users' own requests, in the forms that people hold them. Nothing in a file is executed or contacted."""
 
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
+from route_parity.cases.requests.entry import UNREADABLE
 from route_parity.cases.requests.forms import file_entries
+from route_parity.core import wire
 from route_parity.core.case import Case
-from route_parity.core.errors import InputError
+from route_parity.core.errors import InputError, ParityError
+from route_parity.files.text import replacing
 
 _HELD_ERRORS = 1000
 
@@ -36,3 +42,17 @@ def read_requests(path: Path, name: str, on_error: Callable[[InputError], None])
             yield Case(f"{name}/{number}" if len(first) > 1 else name, entry)
     if not readable:
         raise held[0] if held else InputError(path, None, f"none of its {number:,} entries is a request")
+
+
+def save_requests(source: BinaryIO, title: str, path: Path) -> None:
+    """As JSON Lines, which hold the bodies and nothing else: a pasted command has keys in its headers."""
+    with tempfile.NamedTemporaryFile() as whole, replacing(path) as out:
+        shutil.copyfileobj(source, whole)
+        whole.flush()
+        try:
+            for entry in file_entries(Path(whole.name)):
+                if isinstance(entry, InputError):
+                    entry = wire.dumps({UNREADABLE: str(entry).replace(whole.name, title)})
+                print(entry, file=out)
+        except InputError as error:
+            raise ParityError(str(error).replace(whole.name, title)) from None

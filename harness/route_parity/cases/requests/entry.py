@@ -12,12 +12,8 @@ from route_parity.core.errors import InputError
 Entry = str | InputError
 """A request as JSON text, or why there is none in its place."""
 
-WHOLE_TEXT = 4 * limits.REQUEST_BYTES
-"""The most text that is held at once. Only a run of JSON bodies can be read piece by piece."""
-
-TOO_LONG = f"more than {WHOLE_TEXT >> 20} MiB in one piece; save many requests as JSON Lines, one to a line"
-TOO_LARGE = f"the request is larger than {limits.REQUEST_BYTES >> 20} MiB"
-TOO_DEEP = f"the request is nested more than {limits.NESTING} levels deep"
+UNREADABLE = "route-parity could not read"
+"""The key under which a saved copy holds an entry's error, so that later entries keep their numbers."""
 CASE_FILE = "this is a case file, not a request; give it to --case-path"
 SGLANG_LOG = (
     "this is SGLang's own request log, which has already lost the client's key order and gained defaults; "
@@ -60,13 +56,15 @@ def entry_of(value: Any, place: Place) -> Entry:
     except ValueError as error:
         return place.error(str(error))
     except RecursionError:
-        return place.error(TOO_DEEP)
+        return place.error(limits.TOO_DEEP)
 
 
 def _unwrap(value: Any) -> Any:
     """Take the body out of a batch line or a log record."""
     if not isinstance(value, dict) or "messages" in value:
         return value
+    if UNREADABLE in value:
+        raise ValueError(value[UNREADABLE])
     if "cases" in value:
         raise ValueError(CASE_FILE)
     if "obj" in value and str(value.get("event")).startswith("request."):

@@ -19,8 +19,6 @@ from route_parity.cases.requests.entry import (
     CASE_FILE,
     MESSAGES_KEY,
     SGLANG_LOG,
-    TOO_LONG,
-    WHOLE_TEXT,
     Entry,
     Place,
     entry_of,
@@ -28,6 +26,7 @@ from route_parity.cases.requests.entry import (
 )
 from route_parity.cases.requests.json_text import OPENING, RECORD, json_entries
 from route_parity.cases.requests.python_literal import is_python, python_entries
+from route_parity.core import limits
 from route_parity.core.errors import InputError
 from route_parity.files.yaml import YamlFile
 
@@ -84,9 +83,9 @@ def _entries(stream: TextIO, place: Place) -> Iterator[Entry]:
     if form == "json":
         yield from json_entries(lines, place)
         return
-    text = "".join(_take(lines, WHOLE_TEXT))
-    if len(text) > WHOLE_TEXT:
-        raise place.error(TOO_LONG)
+    text = "".join(_take(lines, limits.WHOLE_TEXT))
+    if len(text) > limits.WHOLE_TEXT:
+        raise place.error(limits.TOO_LONG)
     if error := undecoded(text, place):
         raise error
     yield from _READERS[form](text, place)
@@ -94,10 +93,10 @@ def _entries(stream: TextIO, place: Place) -> Iterator[Entry]:
 
 def _lines(stream: TextIO) -> Iterator[str]:
     """Of a line past the limit, give just enough to show that it is."""
-    while line := stream.readline(WHOLE_TEXT + 1):
+    while line := stream.readline(limits.WHOLE_TEXT + 1):
         yield line
-        while len(line) > WHOLE_TEXT and not line.endswith("\n"):
-            line = stream.readline(WHOLE_TEXT + 1)
+        while len(line) > limits.WHOLE_TEXT and not line.endswith("\n"):
+            line = stream.readline(limits.WHOLE_TEXT + 1)
 
 
 def _take(lines: Iterable[str], size: int) -> Iterator[str]:

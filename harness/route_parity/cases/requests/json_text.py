@@ -9,10 +9,6 @@ from typing import Any
 from simplejson import JSONDecodeError
 
 from route_parity.cases.requests.entry import (
-    TOO_DEEP,
-    TOO_LARGE,
-    TOO_LONG,
-    WHOLE_TEXT,
     Entry,
     Place,
     entry_of,
@@ -79,7 +75,7 @@ class _Block:
                 return False
             self._last, self._one_line = content[-1], False
         self._size += len(line)
-        if self._size <= WHOLE_TEXT:
+        if self._size <= limits.WHOLE_TEXT:
             self._text.write(line)
         return True
 
@@ -99,8 +95,8 @@ class _Block:
 
     def entries(self) -> Iterator[Entry]:
         text = self._text.getvalue()
-        if self._size > WHOLE_TEXT:
-            yield self._place.error(TOO_LARGE if self._first[0] == "{" else TOO_LONG)
+        if self._size > limits.WHOLE_TEXT:
+            yield self._place.error(limits.TOO_LARGE if self._first[0] == "{" else limits.TOO_LONG)
         elif self._first[0] == "[" and _OPENING.match(self._first):
             yield from _array_entries(text, self._place)
         else:
@@ -142,7 +138,7 @@ def _value_end(text: str, start: int) -> int | None:
 def bodies(text: str, place: Place) -> list[Entry]:
     """The requests in a piece of JSON, or one error if any of it is broken."""
     if len(text) > limits.REQUEST_BYTES:
-        return [place.error(TOO_LARGE)]
+        return [place.error(limits.TOO_LARGE)]
     if bad_byte := undecoded(text, place):
         return [bad_byte]
     try:
@@ -150,7 +146,7 @@ def bodies(text: str, place: Place) -> list[Entry]:
     except JSONDecodeError as error:
         return [_broken(error, place)]
     except RecursionError:
-        return [place.error(TOO_DEEP)]
+        return [place.error(limits.TOO_DEEP)]
     except ValueError as error:
         return [place.down(_refused_line(text)).error(f"broken JSON: {error}")]
     entries, previous = [], 0

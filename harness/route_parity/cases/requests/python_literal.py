@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from route_parity.cases.requests.entry import TOO_DEEP, Entry, Place, entry_of
+from route_parity.cases.requests.entry import Entry, Place, entry_of
 from route_parity.cases.requests.json_text import RECORD
 from route_parity.core import limits, wire
 from route_parity.core.errors import InputError
@@ -60,12 +60,12 @@ class _Source:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(self._text).body
         except SyntaxError as error:
-            cause = TOO_DEEP if "too many nested" in error.msg else f"broken Python: {error.msg}"
+            cause = limits.TOO_DEEP if "too many nested" in error.msg else f"broken Python: {error.msg}"
             raise self._place.down((error.lineno or 1) - 1).error(cause) from None
         except ValueError as error:
             raise self._place.error(f"broken Python: {error}") from None
         except (RecursionError, MemoryError):
-            raise self._place.error(TOO_DEEP) from None
+            raise self._place.error(limits.TOO_DEEP) from None
 
     def _at(self, node: ast.expr | ast.stmt) -> Place:
         return self._place.down(node.lineno - 1)

@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from route_parity.core import limits
+
 EXPANSION = (
     "the body has a shell variable or substitution, which is never expanded; "
     "write its value out, or put a literal `$` or backtick inside single quotes"
 )
 UNCLOSED = "a quote is never closed; inside single quotes, write an apostrophe as '\\''"
-_MOST_PIECES = 200_000
 _UNENDED = "the here-document is never closed"
 _BLANKED = "the browser put spaces for non-ASCII characters when it copied this for cmd; use Copy as cURL (bash)"
 
@@ -146,7 +147,7 @@ def _tokens(text: str) -> Iterator[tuple[str, Word]]:
     syntax = _CMD if _IS_CMD.match(text) else _BASH
     parts: list[Word] = []
     position = document_end = 0
-    for _ in range(_MOST_PIECES):
+    for _ in range(limits.SHELL_PIECES):
         if not (match := syntax.match(text, position)):
             break
         kind, position = str(match.lastgroup), match.end()
@@ -171,7 +172,7 @@ def _tokens(text: str) -> Iterator[tuple[str, Word]]:
                 continue
             yield kind, word
     else:
-        raise ValueError(f"this command has more than {_MOST_PIECES:,} pieces; save its body as JSON")
+        raise ValueError(f"this command has more than {limits.SHELL_PIECES:,} pieces; save its body as JSON")
     if parts:
         yield "word", _joined(parts)
 

@@ -123,7 +123,7 @@ class Whole(Engine):
             server.release, server.logged_ids = release, endpoint.prompt_ids
             server.cannot_serve = limits(launch, endpoint)
             server.trouble = lambda: (
-                None if process.alive() else f"{name} died. The end of its log:\n{_log_tail(process)}"
+                None if process.alive() else f"{name} died. The end of its log:\n{process.log_tail(_NOISE)}"
             )
             self.labels = tuple(sorted({*self.labels, *filter(None, [_LABELS.get(weights)])}))
             yield server
@@ -138,7 +138,7 @@ class Whole(Engine):
             waited = time.monotonic() - started
             if waited > _NOTICE_SECONDS * (notices + 1):
                 notices = int(waited // _NOTICE_SECONDS)
-                doing = _log_tail(process).rpartition("\n")[2][:120]
+                doing = process.log_tail(_NOISE).rpartition("\n")[2][:120]
                 self._progress.notice(f"{name} is still starting after {waited:.0f} s: {doing}")
             if not listening(port):
                 return False
@@ -149,7 +149,7 @@ class Whole(Engine):
 
         try:
             with self._progress.step(f"Starting {name}"):
-                await_ready(name, ready, process.alive, lambda: _log_tail(process), seconds)
+                await_ready(name, ready, process.alive, lambda: process.log_tail(_NOISE), seconds)
         except EngineError:
             if _NO_RUST_PIPELINE not in process.output():
                 raise
@@ -160,8 +160,3 @@ class Whole(Engine):
 
 def _url(port: int) -> str:
     return f"http://{LOOPBACK}:{port}"
-
-
-def _log_tail(process: Process) -> str:
-    lines = [line[:500] for line in process.output().splitlines() if not _NOISE.match(line)]
-    return "\n".join(lines[-15:])

@@ -1,6 +1,7 @@
 """The command line and the environment variables of one whole server."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,6 +9,7 @@ from typing import Literal
 from packaging.version import Version
 
 from route_parity.engines import frontend
+from route_parity.engines.flags import without_flags
 from route_parity.engines.process import LOOPBACK
 from route_parity.engines.whole import tiny
 from route_parity.families.family import Family
@@ -17,6 +19,7 @@ from route_parity.runner.settings import Settings
 Weights = Literal["real", "dummy", "tiny"]
 
 # Requests come one at a time and are short. With no prefix cache, an answer does not depend on earlier ones.
+_NEEDS_PREFIX_CACHE = re.compile("--(enable-hierarchical-cache|enable-lmcache|hicache-.*)")
 _ALWAYS = (
     "--max-running-requests 4 --disable-radix-cache --disable-hybrid-swa-memory --skip-server-warmup --sleep-on-idle"
 )
@@ -45,7 +48,7 @@ class Launch:
     def command(self, python: Path, port: int) -> list[str]:
         """The family's and the user's flags come after the defaults, and so win."""
         program = [str(GUEST / "as_sent.py")] if self.settings.fix else ["-m", "sglang.launch_server"]
-        own = self.family.launch_flags(self.scratch)
+        own = without_flags(_NEEDS_PREFIX_CACHE, self.family.launch_flags(self.scratch))
         return [str(python), "-P", *program, *self._defaults(), *own, "--host", LOOPBACK, "--port", str(port)]
 
     def _defaults(self) -> list[str]:

@@ -9,7 +9,8 @@ from route_parity.families.family import Family
 
 _SIZES = {
     "hidden_size": 32,
-    "num_hidden_layers": 2,
+    # GLM-5.3 has full attention in every fourth, and a GPU's attention back end needs one such layer.
+    "num_hidden_layers": 4,
     # Enough to share among the ranks of --tp.
     "num_attention_heads": 8,
     "num_key_value_heads": 8,
@@ -17,7 +18,7 @@ _SIZES = {
     "global_head_dim": 16,
     # A hybrid model then has no recurrent layer: Qwen's, and Nemotron's.
     "full_attention_interval": 1,
-    "hybrid_override_pattern": "**",
+    "hybrid_override_pattern": "****",
     "n_groups": 1,
 }
 _FOR_THE_REAL_LAYERS = (

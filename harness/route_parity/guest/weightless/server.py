@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -20,21 +19,7 @@ _NO_DEVICE = (
     "--host 127.0.0.1 --device cpu --disable-radix-cache --skip-server-warmup "
     "--mem-fraction-static 0.5 --tokenizer-worker-num 1"
 )
-# A production command line says how to run weights, which has no bearing on a prompt and may need a GPU to check.
-_ABOUT_WEIGHTS = re.compile(
-    r"--(quantization|kv-cache-dtype|speculative-.*|(tp|dp|ep|pp)(-size)?|.*-parallel-size|.*-backend|nnodes"
-    r"|node-rank|dist-init-addr|enable-dp-.*|enable-hierarchical-cache|hicache-.*|enable-metrics)(=|$)"
-)
 _UNQUANTIZED = ("--json-model-override-args", '{"quantization_config": null}')
-
-
-def _without_weights(flags: list[str]) -> list[str]:
-    kept, dropping = [], False
-    for word in flags:
-        if word.startswith("--"):
-            dropping = bool(_ABOUT_WEIGHTS.match(word)) and "tokenizer" not in word
-        kept += [] if dropping else [word]
-    return kept
 
 
 class StubGuard:
@@ -97,7 +82,7 @@ def serve(flags: list[str], identity: dict[str, Any]) -> None:
     http_server.app.add_middleware(StubGuard)
     ours = [*_attention_backend(flags), *_NO_DEVICE.split()]
     http_server.launch_server(
-        prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *_without_weights(flags), *ours]),
+        prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *flags, *ours]),
         run_scheduler_process_func=scheduler.run_scheduler,
         run_detokenizer_process_func=scheduler.run_detokenizer,
     )
