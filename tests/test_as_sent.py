@@ -62,9 +62,12 @@ def test_the_hook_refuses_methods_that_it_does_not_recognise():
     assert result.returncode == 1 and "does not recognise" in result.stderr
 
 
-def test_the_hook_refuses_a_launch_that_would_go_round_it():
+@pytest.mark.parametrize("flag", ["--tokenizer-worker-num=2", "--tokenizer-worker=2", "--config=server.yaml"])
+def test_the_hook_refuses_a_launch_that_would_go_round_it(tmp_path, flag):
+    (tmp_path / "server.yaml").write_text("tokenizer-worker-num: 2")
     result = subprocess.run(
-        [sys.executable, GUEST / "as_sent.py", "--tokenizer-worker-num=2"],
+        [sys.executable, GUEST / "as_sent.py", flag],
+        cwd=tmp_path,
         capture_output=True,
         text=True,
         check=False,

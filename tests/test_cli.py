@@ -9,7 +9,7 @@ import pytest
 
 from route_parity.cli.options import OPTIONS
 from route_parity.core.errors import InputError
-from route_parity.runner.invocation import ReproCommand, flag_of
+from route_parity.runner.invocation import ReproCommand, flag_of, server_flags
 from route_parity.runner.settings import Settings, load_config, overridden
 from support import ROOT, ask, cli, saved
 
@@ -108,6 +108,9 @@ def test_a_finding_from_standard_input_has_a_repro_line_that_works(live, tmp_pat
         ("--case tools/onee", "did you mean 'tools/one'"),
         ("--routes queued,caht", "did you mean 'chat'"),
         ("--routes chat", "two routes"),
+        ("--url ''", "empty value"),
+        ("--sie ''", "empty value"),
+        ("--model ''", "empty value"),
         ("--shard 3/2", "I/N"),
         ("--url localhost:30000", "not a server's URL"),
         ("--requests absent.json", "absent.json"),
@@ -193,3 +196,49 @@ def test_a_report_of_the_first_format_opens_whole(tmp_path):
     shutil.copy(ROOT / "tests/stored/report-format-1.json", tmp_path / "old.json")
     assert cli("report", "old.json", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"}).returncode == 1
     assert saved(tmp_path / "reports") == json.loads((tmp_path / "old.json").read_text())
+
+
+def test_a_piped_curl_command_leaves_its_key_nowhere(live, tmp_path):
+    body = json.dumps(ask(tools=[{"type": "function", "function": {"name": "f"}}]))
+    pasted = f"curl http://127.0.0.1:9/v1/chat/completions -H 'Authorization: Bearer hush-hush' -d '{body}'"
+    result = cli("run", "--url", live, "--requests", "-", cwd=tmp_path, stdin=pasted)
+    assert (result.returncode, (tmp_path / "reports/stdin").read_text()) == (1, f"{body}\n")
+    assert not [file for file in (tmp_path / "reports").iterdir() if "hush-hush" in file.read_text()]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "--api-key hush --tool-call-parser qwen",
+        " --tool-call-parser qwen --admin-api-key=hush",
+        "HF_TOKEN=hush python -m sglang.launch_server --api-key hush --tool-call-parser qwen",
+        "sglang serve \\\n--tool-call-parser qwen \\\r\n  --api-key hush \\\n--port 1",
+        "--enable-watermark --watermark-key hush --tool-call-parser qwen",
+    ],
+)
+def test_a_pasted_command_line_loses_its_secrets(pasted):
+    assert server_flags(Settings(server_args=(pasted,))) == ("--tool-call-parser", "qwen")
+
+
+def test_a_json_value_is_one_word():
+    given = ("--json-model-override-args", '{"a": "b --c"}')
+    assert server_flags(Settings(server_args=given)) == given
+
+
+def test_drift_that_a_usual_run_could_not_see_is_not_gone(live, tmp_path):
+    (tmp_path / "route-parity.yaml").write_text(f"url: {live}\ncases: [basic/plain]")
+    request = ask(tools=[{"type": "function", "function": {"name": "f"}}])
+    (tmp_path / "mine.yaml").write_text(json.dumps({"cases": {"bare": {"request": request}}}))
+    own = ["--case-path", "mine.yaml", "--case", "mine"]
+    assert cli("run", *own, cwd=tmp_path).returncode == 1
+    cli("accept", "reports", "--known", "known.yaml", "--reason", "Harmless.", cwd=tmp_path)
+    assert "path:mine.yaml" in (tmp_path / "known.yaml").read_text()
+    assert cli("run", "--known", "known.yaml", cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(("releases", "status"), [(">=0.5.20", 0), ("1.0.1", 1)])
+def test_one_live_server_does_not_show_a_range_to_be_gone(live, tmp_path, releases, status):
+    (tmp_path / "route-parity.yaml").write_text("cases: [basic/plain]\nknown: known.yaml")
+    entry = {"cause": "strict-default-added", "families": "qwen3", "releases": releases, "reason": "Harmless."}
+    (tmp_path / "known.yaml").write_text(json.dumps({"known": [entry]}))
+    assert cli("run", "--url", live, cwd=tmp_path).returncode == status

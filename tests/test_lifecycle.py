@@ -14,8 +14,9 @@ import psutil
 import pytest
 
 import route_parity
+from route_parity.core.errors import EngineError
 from route_parity.core.progress import SILENT
-from route_parity.engines import frontend
+from route_parity.engines import frontend, packages
 from route_parity.families.manifest import load_manifests
 from route_parity.families.standin import stand_in_folder
 from route_parity.files import cache
@@ -82,9 +83,9 @@ def test_a_stub_that_is_called_fails_that_cell_even_if_the_call_is_swallowed(tmp
         "    Chat._apply_jinja_template = needy\n"
     )
     monkeypatch.setitem(frontend.WEIGHTLESS_ENV, "PYTHONPATH", f"{tmp_path}:{GUEST}")
-    log = write_requests(tmp_path / "log.jsonl", ask("tensor"), ask("text"))
-    cells = list(route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent", concurrency=1).cells)
-    assert [cell.verdict for cell in cells] == ["unmeasured", "match"]
+    log = write_requests(tmp_path / "log.jsonl", *[ask("tensor"), ask("text"), ask("more")] * 10)
+    cells = list(route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent").cells)
+    assert [cell.verdict for cell in cells] == ["unmeasured", "match", "match"] * 10
     assert "stub called: torch.zeros" in cells[0].note
 
 
@@ -143,3 +144,46 @@ def test_the_cache_command_clears_only_what_it_built(own_cache):
     assert (kept.exists(), gone.exists()) == (True, False)
     cli("cache", "clear", cwd=own_cache)
     assert (kept.exists(), (own_cache / "kind/mine").exists()) == (False, True)
+
+
+def test_with_no_network_a_download_is_tried_once_and_the_run_says_what_to_do(own_cache):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        index = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
+        env = {"UV_DEFAULT_INDEX": index, "UV_HTTP_RETRIES": "0", "UV_NO_CACHE": "1"}
+        result = cli("run", "--case", "basic/plain", cwd=own_cache, env=env)
+    assert (result.returncode, result.stderr.count("Fetching")) == (2, 1)
+    assert "32 unmeasured in all families" in result.stdout and "needs the package index" in result.stdout
+
+
+def test_a_build_that_failed_is_tried_again_by_the_next_run(own_cache):
+    def fail(folder):
+        raise EngineError("offline")
+
+    for build in (fail, lambda folder: None):
+        with pytest.raises(EngineError, match="offline"):
+            cache.cached_folder("kind", "name", "", build)
+    route_parity.Checker().close()
+    assert cache.cached_folder("kind", "name", "", lambda folder: None).is_dir()
+
+
+def test_a_cache_that_cannot_be_written_says_how_to_move_it(tmp_path):
+    (tmp_path / "file").touch()
+    result = cli("run", *QUICK, cwd=tmp_path, env={"ROUTE_PARITY_CACHE": str(tmp_path / "file/cache")})
+    assert (result.returncode, "ROUTE_PARITY_CACHE moves it" in result.stdout) == (2, True)
+
+
+def test_a_system_with_no_wheel_is_pointed_to_a_live_server(tmp_path):
+    elsewhere = ["--python-platform", "macos", "--target", tmp_path, "--python", packages.PYTHON]
+    with pytest.raises(EngineError, match="check a running server with --url"):
+        packages.uv("pip", "install", "--no-deps", *elsewhere, "sglang==1.0.1", failure="cannot install")
+
+
+def test_a_projects_own_uv_settings_do_not_reach_an_install(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "uv.toml").write_text('override-dependencies = ["six==1.15.0"]')
+    (tmp_path / "overrides.txt").write_text("six==1.14.0")
+    monkeypatch.setenv("UV_OVERRIDE", "overrides.txt")
+    monkeypatch.setenv("UV_CACHE_DIR", "uv-cache")
+    packages.uv("pip", "install", "--python", packages.PYTHON, "--target", "here", "six==1.16.0", failure="no six")
+    assert (tmp_path / "here/six-1.16.0.dist-info").is_dir() and (tmp_path / "uv-cache").is_dir()

@@ -16,6 +16,7 @@ from proxy import CHAT, RESET, Answer, proxy
 from route_parity import ParityError
 from route_parity.engines import endpoint
 from route_parity.routes.kinds import parse_routes
+from route_parity.routes.readout import prompt_ids
 from support import COMMAND, TOOL, ask, cli, saved, write_requests
 
 NO_DESCRIPTION = {"type": "function", "function": {"name": "tide"}}
@@ -306,3 +307,42 @@ def test_ctrl_c_during_a_hang_leaves_a_full_report(live, tmp_path):
     report = saved(tmp_path / "reports")
     assert len(report["cells"]) == 160 and report["exit_status"] == 2
     assert report["counts"]["match"] >= 100 and report["cells"][-1]["verdict"] == "unmeasured"
+
+
+def test_two_crashes_do_not_share_a_signature(live, three):
+    def crash(call):
+        return Answer(b"Internal Server Error", 500) if call.is_chat("unlucky") or call.is_chat("third") else None
+
+    with proxy(live, crash) as server:
+        _, one, other = route_parity.run(url=server.url, requests=three).cells
+    assert one.causes == other.causes == ("unexplained",) and one.signature != other.signature
+
+
+def test_a_replayed_request_does_not_act_as_the_original(live, tmp_path):
+    log = write_requests(tmp_path / "log.jsonl", ask("replayed", rid="r", session_id="s", priority=9, n="500"))
+    with proxy(live) as server:
+        assert verdicts(route_parity.run(url=server.url, requests=log)) == ["match"]
+    (sent,) = (call.body for call in server.calls if call.is_chat("replayed"))
+    assert (sent["n"], sent.keys() & {"rid", "session_id", "priority"}) == (2, set())
+
+
+def test_logprobs_are_not_asked_of_a_long_prompt(live, tmp_path):
+    def as_old_releases_do(call):
+        answer = call.forward()
+        if call.path == "/generate":
+            ids = prompt_ids([answer.body]) if call.body.get("return_logprob") else ()
+            answer.body = {"meta_info": {**answer.body["meta_info"], "input_token_logprobs": [[0, i] for i in ids]}}
+        return answer
+
+    log = write_requests(tmp_path / "log.jsonl", ask("short"), ask("long " * 2000))
+    with proxy(live, as_old_releases_do) as server:
+        assert verdicts(route_parity.run(url=server.url, requests=log)) == ["match", "same-count"]
+    assert not any(b"long long" in call.raw and b"return_logprob" in call.raw for call in server.calls)
+
+
+def test_a_url_keeps_its_escapes_and_hides_a_token_that_is_its_user(live):
+    with proxy(live, lambda call: Answer({"message": "bad key hush-hush"}, 401)) as server:
+        url = server.url.replace("//", "//hush-hush@") + "/org%2Fname/v1"
+        with pytest.raises(ParityError, match=r"bad key \[hidden\]"):
+            route_parity.run(url=url)
+    assert server.calls[0].path == "/org%2Fname/server_info"

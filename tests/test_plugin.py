@@ -22,7 +22,7 @@ def test_refused(assert_parity):
 
 
 def run_pytest(folder, *flags):
-    command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:cacheprovider", *flags]
+    command = [sys.executable, "-m", "pytest", "-rA", *flags]
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
     return output, dict(pair[::-1] for pair in re.findall(r"(?m)^(PASSED|FAILED|XFAIL|ERROR) \S*::(\S+)", output))
 
@@ -68,3 +68,11 @@ def test_the_fixture_asserts_the_parity_of_one_request(gateway, tmp_path):
     output, results = run_pytest(tmp_path)
     assert results == {"test_agrees": "PASSED", "test_drifts": "FAILED", "test_refused": "FAILED"}
     assert "developer-not-folded" in output
+
+
+def test_last_failed_runs_the_cells_that_failed(gateway, tmp_path):
+    (tmp_path / "test_own.py").write_text("def test_own():\n    assert False")
+    run_pytest(tmp_path, "--route-parity")
+    (tmp_path / "test_own.py").write_text("def test_own():\n    pass")
+    results = run_pytest(tmp_path, "--route-parity", "--last-failed")[1]
+    assert results == {"test_own": "PASSED", "test_cell[qwen3/1.0.1/tools/no-parameters]": "FAILED"}

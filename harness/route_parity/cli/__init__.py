@@ -39,6 +39,11 @@ def _leave(status: int) -> NoReturn:
     os._exit(status)
 
 
+def _complain(message: str) -> None:
+    printable = "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in message)
+    click.echo(f"error: {printable}", err=True)
+
+
 def main() -> NoReturn:
     stopped_by = signal.SIGINT
 
@@ -67,9 +72,10 @@ def main() -> NoReturn:
         status = 128 + stopped_by
     except BrokenPipeError:
         status = 128 + signal.SIGPIPE
-    except (ParityError, OSError, sqlite3.OperationalError) as error:
-        printable = "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in str(error))
-        click.echo(f"error: {printable}", err=True)
+    except (ParityError, OSError) as error:
+        _complain(str(error))
+    except sqlite3.OperationalError as error:
+        _complain(f"cannot keep the run's cases and cells in a temporary file: {error}. TMPDIR moves it.")
     except Exception:
         # Python's own status for a crash is 1, which here means drift.
         traceback.print_exc()

@@ -58,7 +58,7 @@ def requirements(env: Environment) -> tuple[list[str], list[str]]:
 
 def install_front_end(env: Environment, release: str) -> None:
     if lock_file(release).exists():
-        env.install("--no-deps", "-r", lock_file(release))
+        env.install("--no-deps", "--only-binary", "sglang", "-r", lock_file(release))
         return
     env.install("--no-deps", "--only-binary", "sglang", f"sglang=={release}")
     alone, whole = requirements(env)

@@ -1,5 +1,6 @@
 """Isolated Python environments, built with uv."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,19 +11,34 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
+from route_parity.core.errors import EngineError
 from route_parity.core.progress import Progress
 from route_parity.engines import process
-from route_parity.files.cache import cached_folder
+from route_parity.files.cache import ELSEWHERE, cached_folder
 
 LOCKS = Path(__file__).with_name("locks")
 # SGLang publishes no wheel for a newer Python; there, uv finds or fetches one.
 PYTHON = str(Path(sys.executable).resolve()) if sys.version_info < (3, 14) else "3.13"
+_ADVICE = {
+    "No space left|Read-only file|Permission denied": f"It fills uv's cache (UV_CACHE_DIR), then ours. {ELSEWHERE}",
+    "Failed to fetch|Failed to download|error sending request": (
+        "A first run needs the package index. Check the network, or name a mirror in UV_DEFAULT_INDEX."
+    ),
+    "matching platform tag|for the current platform|sglang\\S* has no (usable )?wheels": (
+        "SGLang's wheels need Linux with glibc 2.34 or later. On this system, check a running server with --url."
+    ),
+    "no version of sglang==": "Check the release's number; `--release latest` is the newest that the index has.",
+}
 
 
 def uv(*arguments: str | Path, failure: str) -> str:
     # A project's own uv settings, such as its constraints, are not meant for these environments.
     command = [find_uv_bin(), "--quiet", "--color", "never", "--project", "/", *arguments]
-    return process.run(command, failure)
+    try:
+        return process.run(command, failure)
+    except EngineError as error:
+        advice = [text for sign, text in _ADVICE.items() if re.search(sign, " ".join(str(error).split()))]
+        raise EngineError("\n".join([str(error), *advice[:1]])) from None
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,11 @@ from route_parity.core.errors import EngineError, ParityError
 from route_parity.files.places import GUEST
 
 LOOPBACK = "127.0.0.1"
-# They would make an environment's interpreter load someone else's packages, or compile on every start.
-_NOT_INHERITED: tuple[str, ...] = (
-    "PYTHONPATH",
-    "PYTHONHOME",
-    "PYTHONDONTWRITEBYTECODE",
-    "VIRTUAL_ENV",
-    "UV_OVERRIDE",
-    "UV_CONSTRAINT",
-    "UV_EXCLUDE",
+_NOT_INHERITED = (
+    # They would make an environment's interpreter load someone else's packages, or compile on every start.
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV"),
+    # They would win over a lock file.
+    *("UV_OVERRIDE", "UV_CONSTRAINT", "UV_EXCLUDE"),
 )
 _running: set["Process"] = set()
 

@@ -1,6 +1,7 @@
 """Which SGLang releases there are."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -30,7 +31,7 @@ def published(progress: Progress) -> list[str]:
         return list(json.loads(remembered.read_text()))
     listed = json.loads(output[output.rindex('{"name"') :].splitlines()[0])["versions"]
     versions = sorted((version for version in listed if Version(version) >= OLDEST), key=Version)
-    with replacing(remembered) as out:
+    with suppress(OSError), replacing(remembered) as out:
         json.dump(versions, out)
     return versions
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import psutil
 
-from route_parity.core.errors import EngineError
 from route_parity.core.progress import Progress
 from route_parity.engines import frontend
 from route_parity.engines.flags import without_flags
@@ -41,7 +40,7 @@ class Weightless(Engine):
         self._progress = progress
         self._timeout = timeout
         self._env = {**frontend.WEIGHTLESS_ENV, **env} | ({"ROUTE_PARITY_AS_SENT": "1"} if as_sent else {})
-        self._parents: dict[str, Process | EngineError] = {}
+        self._parents: dict[str, Process] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._environments: dict[str, dict[str, str]] = {}
         self._stack = ExitStack()
@@ -56,11 +55,7 @@ class Weightless(Engine):
         with self._locks[release]:
             if release in self._parents:
                 return
-            try:
-                env = frontend.weightless_environment(release, self._progress)
-            except EngineError as error:
-                self._parents[release] = error
-                return
+            env = frontend.weightless_environment(release, self._progress)
             parent = Process([env.python, "-m", "weightless"], self._env, dialogue=True)
             self._parents[release] = self._stack.enter_context(parent)
             self._environments[release] = env.versions(frontend.PROMPT_PACKAGES)
@@ -70,8 +65,6 @@ class Weightless(Engine):
         assert not rust, "the Rust front end lives in the scheduler, which this engine replaces"
         self.prepare(release)
         parent = self._parents[release]
-        if isinstance(parent, EngineError):
-            raise parent
         name = f"SGLang {release} for {family.name}"
         directory = Path(tempfile.mkdtemp(dir=parent.scratch))
         with reserved_port(port) as port, (directory / "log").open("a+b") as log:

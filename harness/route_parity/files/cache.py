@@ -8,9 +8,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from route_parity.core.errors import EngineError, ParityError
 from route_parity.files.places import cache_root
 
+ELSEWHERE = "ROUTE_PARITY_CACHE moves it, and `route-parity cache clear` empties it."
 _COMPLETE = ".complete"
+_failures: dict[Path, ParityError] = {}
 
 
 def sha256(content: str | bytes) -> str:
@@ -20,19 +23,38 @@ def sha256(content: str | bytes) -> str:
 def cached_folder(kind: str, name: str, recipe: str, build: Callable[[Path], None]) -> Path:
     """The folder that `build` makes. `recipe` holds all that its content depends on."""
     folder = cache_root() / kind / f"{name}-{sha256(recipe)[:10]}"
-    if not (folder / _COMPLETE).exists():
-        with _lock(folder):
-            if not (folder / _COMPLETE).exists():
-                # Built in place, because an environment cannot be moved. The marker comes last.
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                try:
-                    build(folder)
-                except BaseException:
-                    shutil.rmtree(folder, ignore_errors=True)
-                    raise
-                (folder / _COMPLETE).touch()
+    try:
+        if not (folder / _COMPLETE).exists():
+            with _lock(folder):
+                _build_once(folder, build)
+    except OSError as error:
+        raise EngineError(
+            f"cannot write to the cache at {cache_root()}: {error.strerror or error}. {ELSEWHERE}"
+        ) from None
     return folder
+
+
+def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
+    if (folder / _COMPLETE).exists():
+        return
+    if folder in _failures:
+        raise _failures[folder]
+    # Built in place, because an environment cannot be moved. The marker comes last.
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    try:
+        build(folder)
+    except BaseException as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        if isinstance(error, ParityError):
+            _failures[folder] = error
+        raise
+    (folder / _COMPLETE).touch()
+
+
+def forget_failures() -> None:
+    """Within a run, a build that failed is not tried again: with no network, each try takes many seconds."""
+    _failures.clear()
 
 
 def _lock(folder: Path) -> FileLock:

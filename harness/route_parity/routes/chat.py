@@ -1,5 +1,6 @@
 """`chat` and `stream`: the server renders the request."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -15,15 +16,7 @@ from route_parity.routes.route import PLAIN_REQUEST
 
 _MOST_CHOICES = 2
 # Replayed from a log, they would collide with another request, join its session or overtake real traffic.
-_OF_THE_ORIGINAL = (
-    "rid",
-    "session_id",
-    "session_params",
-    "priority",
-    "bootstrap_host",
-    "bootstrap_port",
-    "bootstrap_room",
-)
+_OF_THE_ORIGINAL = re.compile("rid|priority|session_(id|params)|bootstrap_(host|port|room)")
 # They change the output and not the prompt, and the queued route does not send them.
 _STEERING = (
     "stop",

@@ -19,7 +19,8 @@ from route_parity.routes.readout import Ask
 from route_parity.routes.route import PLAIN_REQUEST, Route, Site
 
 _REJECTS = (400, 413, 422)
-_STUB = b"route-parity stub called"
+STUB_CALLED = "route-parity stub called"
+_STUB = STUB_CALLED.encode()
 _HINTS = {
     "HTTP 401": "Give the key with --api-key-env.",
     "HTTP 403": "Check the key that --api-key-env names.",

@@ -50,10 +50,11 @@ class Queued(HttpRoute):
 
     def _asking(self, body: Body) -> Body:
         """Input logprobs take a row of logits for each token, which on a long prompt is GBs of someone's GPU."""
-        long = (
-            len(body.get("text", "")) > _LOGPROB_CHARACTERS or 4 * len(body.get("input_ids", ())) > _LOGPROB_CHARACTERS
-        )
-        return body if self.server.live and long and "return_logprob" in self._ask.fields else super()._asking(body)
+        if self.server.live and "return_logprob" in self._ask.fields:
+            ids = body.get("input_ids") or self.site.template.tokenizer.encode(body["text"])
+            if len(ids) > _LOGPROB_TOKENS:
+                return body
+        return super()._asking(body)
 
     def count(self, events: list[Any]) -> Any:
         return readout.find(events, ("meta_info", "prompt_tokens"))

@@ -19,7 +19,7 @@ from route_parity.engines.server import Engine, Server
 from route_parity.families.family import Family, from_manifest, from_model, model_name
 from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
 from route_parity.families.template import Tokenizer
-from route_parity.files.cache import sha256
+from route_parity.files.cache import forget_failures, sha256
 from route_parity.routes.kinds import RouteSpec, parse_routes
 from route_parity.runner import live
 from route_parity.runner.invocation import server_flags
@@ -66,6 +66,7 @@ class Session:
 
     def __init__(self, settings: Settings, progress: Progress = SILENT) -> None:
         self.settings, self.progress = settings, progress
+        forget_failures()
         self.routes = self._placed(parse_routes(settings.routes))
         self.names = [str(spec) for spec in parse_routes(settings.routes)]
         urls = list(dict.fromkeys(spec.url for spec in self.routes if spec.url))

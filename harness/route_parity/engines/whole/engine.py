@@ -55,16 +55,12 @@ class Whole(Engine):
     def __init__(self, settings: Settings, progress: Progress) -> None:
         _check(settings)
         self._settings, self._progress = settings, progress
-        self._installed: dict[str, Environment | EngineError] = {}
+        self._installed: dict[str, Environment] = {}
         self._running: set[Process] = set()
         self._closed = False
 
     def environments(self) -> dict[str, dict[str, str]]:
-        return {
-            release: env.versions([*frontend.PROMPT_PACKAGES, "torch"])
-            for release, env in self._installed.items()
-            if isinstance(env, Environment)
-        }
+        return {release: env.versions([*frontend.PROMPT_PACKAGES, "torch"]) for release, env in self._installed.items()}
 
     def close(self) -> None:
         self._closed = True
@@ -72,17 +68,8 @@ class Whole(Engine):
             server.stop()
 
     def _environment(self, release: str) -> Environment:
-        """An install that failed is not tried again for each family."""
-        if release not in self._installed:
-            install = cpu.cpu_environment if self._settings.engine == "cpu" else cuda.cuda_environment
-            try:
-                self._installed[release] = install(release, self._progress)
-            except EngineError as error:
-                self._installed[release] = error
-        env = self._installed[release]
-        if isinstance(env, EngineError):
-            raise env
-        return env
+        install = cpu.cpu_environment if self._settings.engine == "cpu" else cuda.cuda_environment
+        return self._installed.setdefault(release, install(release, self._progress))
 
     def _weights(self, family: Family) -> Weights:
         if family.name in map(model_name, self._settings.models):

@@ -65,7 +65,7 @@ def take_orders(answers: int) -> None:
     """Each line of standard input orders a server. The answer is its process id, which names its group."""
     _preload(_EVERY_SERVER)
     memos.after_sglang()
-    with suppress(OSError):
+    with suppress(OSError, AttributeError):
         # A server that is woken then waits for its turn, and does more in each.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
