@@ -102,7 +102,7 @@ def test_a_cuda_server_is_sglang_s_own_launcher_on_the_chosen_gpus(family):
     assert variables["CUDA_VISIBLE_DEVICES"] == "2,3"
     assert variables["NCCL_SOCKET_IFNAME"] == variables["GLOO_SOCKET_IFNAME"] == "lo"
     assert variables["PATH"].startswith("/env/bin:")
-    assert [Path(each).name for each in variables["PYTHONPATH"].split(os.pathsep)] == ["whole"]
+    assert [Path(each).name for each in variables["PYTHONPATH"].split(os.pathsep)] == ["whole", "guest"]
     assert "SGLANG_EXTERNAL_MODEL_PACKAGE" not in variables
     assert last(launch(family, "dummy").command(PYTHON, 4000), "--load-format") == "dummy"
 
