@@ -16,7 +16,8 @@ from route_parity.core.progress import Progress
 from route_parity.engines.endpoint import Reply
 from route_parity.engines.whole import engine
 from route_parity.families import hub
-from route_parity.runner.rig import Column, open_rig
+from route_parity.runner.column import Column
+from route_parity.runner.rig import open_rig
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
 from support import SMOLLM2, TOOL, ask, by_id, survivors, write_requests

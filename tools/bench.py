@@ -101,7 +101,7 @@ class Bench:
         print(f"idle pytest plugin: {float(subprocess.check_output([sys.executable, '-c', program])):.3f} s")
 
     def sie(self) -> None:
-        run = (COMMAND, "run", "--sie", "0.10.1", "--case", "tools/*")
+        run = (COMMAND, "run", "--sie", "0.10.1")
         with Session(Settings(sie="0.10.1")) as session:
             profiles = session.families
         self.measure(COMMAND, "run", "--sie", "0.10.1", "--case", "basic/plain")

@@ -21,7 +21,8 @@ from route_parity.core.reading import Outcome, Reading
 from route_parity.engines import weightless
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.rig import Column, open_rig
+from route_parity.runner.column import Column
+from route_parity.runner.rig import open_rig
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings, overridden
 

@@ -15,7 +15,8 @@ from route_parity.core.report import Report
 from route_parity.reporting import stored
 from route_parity.runner import run as runner
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.rig import Judges, Rig, columns_of, open_rigs
+from route_parity.runner.column import columns_of
+from route_parity.runner.rig import Judges, Rig, open_rigs
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings, load_config, overridden
 

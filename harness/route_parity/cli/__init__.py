@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from route_parity.cli import explain, gate, retention, tools
+from route_parity.cli import explain, gate, listing, retention, serve
 from route_parity.core.errors import ParityError
 
 
@@ -25,7 +25,7 @@ def cli() -> None:
     """
 
 
-for _command in (*gate.COMMANDS, *explain.COMMANDS, *retention.COMMANDS, *tools.COMMANDS):
+for _command in (*gate.COMMANDS, *explain.COMMANDS, *retention.COMMANDS, *serve.COMMANDS, *listing.COMMANDS):
     cli.add_command(_command)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from route_parity.core.wire import Body
 
+OWN_TEMPLATE = "the request brings a template of its own, which is not run"
 _MEDIA_PARTS = ("image", "video", "audio", "input_image", "input_audio", "input_video")
 
 
@@ -53,6 +54,10 @@ def has_media(body: Body) -> bool:
     return any(str(part.get("type")).removesuffix("_url") in _MEDIA_PARTS for part in parts)
 
 
+def brings_template(body: Body) -> bool:
+    return isinstance(asked := body.get("chat_template_kwargs"), dict) and "chat_template" in asked
+
+
 def chosen_tool(body: Body) -> Any:
     """The name in a named `tool_choice`."""
     function = body["tool_choice"].get("function") if isinstance(body.get("tool_choice"), dict) else None
@@ -86,8 +91,8 @@ class Draft:
         asked = body.get("chat_template_kwargs") or {}
         if not isinstance(asked, dict):
             raise ValueError("$.chat_template_kwargs is not an object")
-        if "chat_template" in asked:
-            raise ValueError("the request brings a template of its own, which is not run")
+        if brings_template(body):
+            raise ValueError(OWN_TEMPLATE)
         effort = {} if body.get("reasoning_effort") is None else {"reasoning_effort": body["reasoning_effort"]}
         continues = bool(body.get("continue_final_message"))
         return cls(

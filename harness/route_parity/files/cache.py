@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -50,6 +51,7 @@ def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
             _failures[folder] = error
         raise
     (folder / _COMPLETE).touch()
+    size(folder)
 
 
 def forget_failures() -> None:
@@ -74,7 +76,13 @@ def remove(folder: Path) -> None:
 
 
 def size(folder: Path) -> int:
-    return sum(entry.stat(follow_symlinks=False).st_size for entry in _files(folder))
+    """Kept in the marker once it is known: an environment has tens of thousands of files."""
+    with suppress(OSError, ValueError):
+        return int((folder / _COMPLETE).read_text())
+    total = sum(entry.stat(follow_symlinks=False).st_size for entry in _files(folder))
+    with suppress(OSError), (folder / _COMPLETE).open("r+") as marker:
+        marker.write(str(total))
+    return total
 
 
 def _files(folder: Path | str) -> Iterator[os.DirEntry[str]]:

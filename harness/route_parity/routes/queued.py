@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from route_parity.core import reading, wire
-from route_parity.core.draft import has_media
+from route_parity.core.draft import OWN_TEMPLATE, brings_template, has_media
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.wire import Body
 from route_parity.engines.endpoint import NoReplyError
@@ -24,8 +24,8 @@ def worker_prompt(template: Template, request: str) -> str | Reading:
     body = json.loads(request)
     if has_media(body):
         return reading.unsupported("the queued route takes no image, audio or video")
-    if isinstance(body.get("chat_template_kwargs"), dict) and "chat_template" in body["chat_template_kwargs"]:
-        return reading.unsupported("the request brings a template of its own, which is not run")
+    if brings_template(body):
+        return reading.unsupported(OWN_TEMPLATE)
     try:
         return template.prompt(request) or reading.refused("the template renders an empty prompt")
     except TemplateRefusal as refusal:

@@ -12,7 +12,7 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from route_parity.core import reading
-from route_parity.core.draft import Draft, has_media
+from route_parity.core.draft import OWN_TEMPLATE, Draft, brings_template, has_media
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.progress import Progress
 from route_parity.core.reading import Outcome, Reading
@@ -107,16 +107,16 @@ class Renderers(Route):
         self._stack.close()
 
     def read(self, request: str) -> Reading:
+        if brings_template(body := json.loads(request)):
+            return reading.unsupported(OWN_TEMPLATE)
         try:
-            draft = Draft.of(json.loads(request), {})
+            draft = Draft.of(body, {})
         except ValueError as error:
             return reading.refused(str(error))
         if has_media(draft.body):
             return reading.unsupported("the renderers route takes no image, audio or video")
         if draft.continue_final_message:
             return reading.unsupported(f"{self._name} cannot continue a final message")
-        if "chat_template" in draft.variables:
-            return reading.unsupported("the request brings a template of its own, which is not run")
         # The library rejects variables that it does not know, where a template just does not look at them.
         variables = {name: value for name, value in draft.variables.items() if name in self._template_words}
         question = {"setup": self._setup, "request": request, "variables": json.dumps(variables)}

@@ -15,7 +15,8 @@ from route_parity.core.errors import ParityError
 from route_parity.core.reading import Outcome, Reading
 from route_parity.engines.releases import DEFAULT_RELEASES
 from route_parity.runner.channel import Channel
-from route_parity.runner.rig import Column, open_rig
+from route_parity.runner.column import Column
+from route_parity.runner.rig import open_rig
 from route_parity.runner.session import Session
 
 _AT_ONCE = 2

@@ -12,8 +12,9 @@ from route_parity.core.case import Case, request_text
 from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
 from route_parity.core.errors import ParityError
 from route_parity.runner.caseload import Caseload
+from route_parity.runner.column import Column
 from route_parity.runner.repro import shrink
-from route_parity.runner.rig import Column, Judges, Rig, open_rigs
+from route_parity.runner.rig import Judges, Rig, open_rigs
 from route_parity.runner.session import Session
 
 _ROUND = 40

@@ -12,7 +12,7 @@ from route_parity.core.errors import ParityError
 from route_parity.core.report import Shard
 from route_parity.routes.kinds import parse_routes
 from route_parity.runner.caseload import Caseload, Selector, request_names, selector
-from route_parity.runner.rig import Column, columns_of
+from route_parity.runner.column import Column, columns_of
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
 

@@ -5,11 +5,11 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from route_parity.analysis.answers import compare_answers
-from route_parity.analysis.judge import Finding, Judge, agree
+from route_parity.analysis.judge import Judge, agree
 from route_parity.core import reading, wire
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell, Verdict
@@ -21,6 +21,7 @@ from route_parity.families.template import Template, TemplateRefusal, Tokenizer
 from route_parity.routes.kinds import KINDS, RouteSpec, older
 from route_parity.routes.route import PLAIN_REQUEST, Route, Site
 from route_parity.runner.channel import Channel
+from route_parity.runner.column import Column
 from route_parity.runner.live import LIVE_CONCURRENCY
 from route_parity.runner.mismatch import check_template
 from route_parity.runner.session import Session
@@ -28,50 +29,6 @@ from route_parity.runner.session import Session
 STARTS_AT_ONCE = 4
 Judges = dict[Template, Judge]
 """For one case. Releases that share it share their renderings."""
-
-
-@dataclass(frozen=True)
-class Column:
-    """Names the cells of one family on one release."""
-
-    session: Session
-    family: str
-    release: str
-
-    def release_of(self, route: int) -> str:
-        return self.session.release_of(self.session.routes[route], self.release) or self.release
-
-    def cell_id(self, case: str, route: int) -> str:
-        names = self.session.names
-        return f"{self.family}/{self.release_of(route)}/{case}" + (f"/{names[route]}" if len(names) > 2 else "")
-
-    def cell(
-        self,
-        case: str,
-        route: int,
-        finding: Finding,
-        counts: tuple[int | None, int | None] = (None, None),
-        stand_in: bool = False,
-    ) -> Cell:
-        return Cell(
-            self.cell_id(case, route),
-            case,
-            self.family,
-            self.release_of(route),
-            (self.session.names[0], self.session.names[route]),
-            finding.verdict,
-            counts,
-            finding.causes,
-            finding.signature,
-            stand_in,
-            finding.note,
-            finding.proofs,
-            finding.evidence,
-        )
-
-
-def columns_of(session: Session) -> list[Column]:
-    return [Column(session, family, each) for family in session.families for each in session.releases_for(family)]
 
 
 class Rig:

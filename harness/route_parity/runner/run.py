@@ -20,9 +20,9 @@ from route_parity.files.shelf import Shelf
 from route_parity.routes.kinds import DEFAULT_RENDERERS, parse_routes
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
+from route_parity.runner.column import columns_of
 from route_parity.runner.invocation import ReproCommand, differences
 from route_parity.runner.retention import RetentionGate
-from route_parity.runner.rig import columns_of
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings

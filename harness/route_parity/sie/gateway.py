@@ -7,8 +7,8 @@ import json
 import math
 from typing import Any
 
-from route_parity.analysis.causes.sie import inline_refs
 from route_parity.core.draft import chosen_tool
+from route_parity.core.refs import inline_refs
 from route_parity.core.wire import Body
 
 LABEL = "SIE's Rust gateway is modelled: only the worker behind it is SIE's own code."

@@ -2,17 +2,15 @@
 
 import json
 import multiprocessing
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
 from sglang.srt.entrypoints import http_server
 from sglang.srt.server_args import prepare_server_args
 
-from . import scheduler, stubs
+from . import scheduler
 from .clock import stop_clock
-
-Send = Callable[[dict[str, Any]], Awaitable[None]]
+from .guard import StubGuard
 
 # After the caller's flags, so they win: there is no device, and other workers would have no stubs.
 _NO_DEVICE = (
@@ -20,49 +18,6 @@ _NO_DEVICE = (
     "--mem-fraction-static 0.5 --tokenizer-worker-num 1"
 )
 _UNQUANTIZED = ("--json-model-override-args", '{"quantization_config": null}')
-
-
-class StubGuard:
-    """ASGI middleware: a request that called a stub gets an error, whatever SGLang made of the call."""
-
-    def __init__(self, app: Any) -> None:
-        self.app = app
-
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Send) -> None:
-        if scope["type"] != "http":
-            await self.app(scope, receive, send)
-            return
-        held: list[dict[str, Any]] = []
-        called: list[str] = []
-
-        async def release() -> None:
-            if stubs.watchers.pop(hold, None) is None:
-                return
-            for message in _stub_error(called) if called else held:
-                await send(message)
-
-        async def hold(message: dict[str, Any]) -> None:
-            held.append(message)
-            # Not when the handler returns: after a stream, SGLang lingers for seconds.
-            if message["type"] == "http.response.body" and not message.get("more_body"):
-                await release()
-
-        stubs.watchers[hold] = called
-        try:
-            await self.app(scope, receive, hold)
-        except Exception:
-            if not called:
-                raise
-        finally:
-            await release()
-
-
-def _stub_error(called: list[str]) -> list[dict[str, Any]]:
-    error = {"error": {"message": f"route-parity stub called: {', '.join(dict.fromkeys(called))}"}}
-    return [
-        {"type": "http.response.start", "status": 500, "headers": []},
-        {"type": "http.response.body", "body": json.dumps(error).encode()},
-    ]
 
 
 def _attention_backend(flags: list[str]) -> list[str]:
