@@ -67,7 +67,7 @@ class Bench:
                     for each in (process, *process.children(recursive=True)):
                         cpu[each.pid] = sum(each.cpu_times()[:2])
                 with suppress(psutil.TimeoutExpired):
-                    process.wait(0.2)
+                    process.wait(0.4)
             if process.wait() not in (0, 1):
                 log.seek(0)
                 sys.exit(f"{' '.join(command)} failed:\n{log.read().decode()[-2000:]}")
@@ -76,11 +76,14 @@ class Bench:
 
     def matrix(self) -> None:
         self.measure(COMMAND, "run", "--case", "basic/plain")
+        starts = self.measure(COMMAND, "run", "--case", "basic/plain", watch=True)
         ours = self.measure(COMMAND, "run", *self.selection, watch=True)
         counts = Counter(json.loads((self.folder / "reports/report.json").read_bytes())["counts"])
         plain = self.measure(sys.executable, str(Path(__file__).with_name("plain_script.py")), self.file)
         ratio(f"matrix of {counts.total():,} cells: plain script / run", plain.seconds, ours.seconds)
         ratio("CPU time in that run: harness / engines", ours.own_cpu, ours.children_cpu)
+        ratio("the engines' CPU time: for one case / in that run", starts.children_cpu, ours.children_cpu)
+        ratio("cores busy: CPU time / wall time", ours.own_cpu + ours.children_cpu, ours.seconds)
 
     def repro(self) -> None:
         family = family_named("qwen3.8")

@@ -19,6 +19,7 @@ Bodies = list[Body]
 """The earlier requests, then the one that is judged. Every step is taken on all of them."""
 
 MOST_PROBES = 1500
+_LONG = 2000
 
 
 class _Arguments(dict[str, Any]):
@@ -152,6 +153,11 @@ class Shrinker:
     def _less(self, paths: Sequence[Path] | set[Path]) -> Bodies:
         return [_without(body, set(paths)) for body in self._bodies]
 
+    def _shorten_long_texts(self) -> None:
+        """First, because a pasted document would make every other probe slow."""
+        long = [each for each in self.kept_values if isinstance(each, str) and len(each) > _LONG]
+        self._take_most(long, lambda chosen: neutral.replaced(self._bodies, {each: each[:100] for each in chosen}))
+
     def _remove_structure(self) -> None:
         # Tools first: they are most of a large request, and make every other probe slow.
         for key in ("tools", "messages"):
@@ -198,6 +204,7 @@ class Shrinker:
         if not self._holds(self._bodies):
             return None
         self._take([_opened(body) for body in self._bodies])
+        self._shorten_long_texts()
         before = None
         while before != self._bodies:
             before = self._bodies

@@ -88,7 +88,7 @@ class Queued(HttpRoute):
 
     def read_all(self, requests: Sequence[str]) -> list[Reading]:
         """Our own weightless engine takes all the prompts in one call."""
-        if self.server.live or not self.server.weightless:
+        if self.server.live or not self.server.weightless or len(requests) < 2:
             return super().read_all(requests)
         prompts = [worker_prompt(self.site.template, request) for request in requests]
         texts = [prompt for prompt in prompts if isinstance(prompt, str)]
