@@ -19,7 +19,7 @@ from jsonschema import Draft202012Validator
 
 _DIGEST = 16
 _SLOTS = 1 << 16
-# The first two parse or compile the chat template, several times in one start.
+# The first two parse the chat template, several times in one start. The last is done before the fork.
 _OF_ONE_TEXT = ("_try_extract_ast", "detect_inline_system_support", "import_processors")
 
 
