@@ -11,11 +11,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import click
 import psutil
@@ -77,9 +77,12 @@ class Bench:
     def matrix(self) -> None:
         self.measure(COMMAND, "run", "--case", "basic/plain")
         starts = self.measure(COMMAND, "run", "--case", "basic/plain", watch=True)
-        ours = self.measure(COMMAND, "run", *self.selection, watch=True)
-        counts = Counter(json.loads((self.folder / "reports/report.json").read_bytes())["counts"])
+        # Before and after the script, because a shared machine's speed drifts.
+        before = self.measure(COMMAND, "run", *self.selection, watch=True)
         plain = self.measure(sys.executable, str(Path(__file__).with_name("plain_script.py")), self.file)
+        after = self.measure(COMMAND, "run", *self.selection, watch=True)
+        ours = Usage(*map(mean, zip(astuple(before), astuple(after), strict=True)))
+        counts = Counter(json.loads((self.folder / "reports/report.json").read_bytes())["counts"])
         ratio(f"matrix of {counts.total():,} cells: plain script / run", plain.seconds, ours.seconds)
         ratio("CPU time in that run: harness / engines", ours.own_cpu, ours.children_cpu)
         ratio("the engines' CPU time: for one case / in that run", starts.children_cpu, ours.children_cpu)

@@ -94,7 +94,10 @@ OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "headers": ("--header", _each("[URL=]'NAME: VALUE'", "$VARIABLE in it is read from the environment.")),
     "ca_bundles": ("--ca-bundle", _each("[URL=]FILE", "The certificates to trust.")),
-    "concurrency": ("--concurrency", _one("N", "Requests in flight per server. Default: 5, or 2 if it is live.", type=int)),
+    "concurrency": (
+        "--concurrency",
+        _one("N", "Requests in flight per server. Default: 5; live, 2.", type=int),
+    ),
     "timeout": ("--timeout", _one("SECONDS", "For one reply. Default: 60.", type=float)),
     "retries": ("--retries", _one("N", "After 429, 503 or a dropped connection. Default: 6.", type=int)),
     "generate": ("--generate", _one("N", "On drift, compare N greedy tokens from both routes.", type=int)),

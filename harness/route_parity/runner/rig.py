@@ -141,7 +141,9 @@ def _open_channels(column: Column, family: Family, stack: ExitStack) -> list[Cha
         server = session.live[spec.url] if spec.url else started[release, rust]
         route = stack.enter_context(closing(_new_route(session, family, spec, server, tokenizer.result(), now)))
         plain = route.open()
-        lanes = session.settings.concurrency or (LIVE_CONCURRENCY if server.live else session.engine.lanes)
+        # The worker sends our own servers many prompts in one call.
+        usual = LIVE_CONCURRENCY if server.live else 1 if route.is_template else session.engine.lanes
+        lanes = session.settings.concurrency or usual
         unsupported = plain.outcome is Outcome.UNSUPPORTED
         channels.append(plain if unsupported else Channel(route, plain, list(session.live.values()), lanes))
     return channels

@@ -12,6 +12,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NoReturn
 
+from sglang.srt.entrypoints import http_server
+
 from . import memos, server, vocabulary
 
 # What a server imports only once it starts. A release that lacks one of them does without.
@@ -23,6 +25,7 @@ _EVERY_SERVER = (
     "uvicorn.protocols.http.auto",
     "uvicorn.protocols.websockets.auto",
 )
+_BUSIEST_PATHS = ("/v1/chat/completions", "/generate")
 
 
 def _preload(modules: Iterable[str]) -> None:
@@ -43,6 +46,14 @@ def _preload_processors() -> None:
     _preload(["sglang.srt.models.registry"])
 
 
+def _once_started(app: Any) -> Any:
+    """Given as middleware, which is built when the tokenizer is ready and before the first request."""
+    memos.once_started()
+    # Some eighty paths are tried in turn, twice for each request.
+    http_server.app.router.routes.sort(key=lambda route: getattr(route, "path", None) not in _BUSIEST_PATHS)
+    return app
+
+
 def _become_server(order: dict[str, Any]) -> NoReturn:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -53,6 +64,7 @@ def _become_server(order: dict[str, Any]) -> NoReturn:
         # A start makes many objects and little garbage.
         gc.set_threshold(100_000)
         gc.enable()
+        http_server.app.add_middleware(_once_started)
         server.serve(order["flags"], order["identity"])
     except Exception:
         traceback.print_exc()

@@ -1,10 +1,11 @@
 """Answers that servers would work out again and again, though only their arguments decide them.
 
-Each comes from the real code. No rendering and no encoding is among them.
+Each comes from the real code. No rendering is among them.
 """
 
 import functools
 import hashlib
+import inspect
 import mmap
 import os
 import pickle
@@ -16,9 +17,11 @@ from typing import Any
 
 from after_import import after_import
 from jsonschema import Draft202012Validator
+from tokenizers import Tokenizer
 
 _DIGEST = 16
 _SLOTS = 1 << 16
+_SHORT = 20_000
 # The first two parse the chat template, several times in one start. The last is done before the fork.
 _OF_ONE_TEXT = ("_try_extract_ast", "detect_inline_system_support", "import_processors")
 
@@ -36,6 +39,33 @@ def _share_schema_checks() -> None:
             valid[start : start + _DIGEST] = digest
 
     Draft202012Validator.check_schema = staticmethod(check_schema)
+
+
+def _encode_once() -> None:
+    """A multimodal server encodes each prompt twice, and two routes that agree give it the same text."""
+    encode = Tokenizer.encode_batch
+
+    @functools.lru_cache(maxsize=128)
+    def remembered(tokenizer: Any, text: str, _state: str, **options: Any) -> Any:
+        return encode(tokenizer, [text], **options)[0]
+
+    def encode_batch(self: Any, texts: Any, *others: Any, **options: Any) -> Any:
+        if others or len(texts) != 1 or not isinstance(texts[0], str) or len(texts[0]) > _SHORT:
+            return encode(self, texts, *others, **options)
+        # What transformers sets anew for each call.
+        state = f"{self.encode_special_tokens}{self.truncation}{self.padding}"
+        return [remembered(self, texts[0], state, **options)]
+
+    setattr(Tokenizer, "encode_batch", encode_batch)  # noqa: B010
+
+
+def _inspect_parsers_once() -> None:
+    """SGLang reads the signatures of its parser classes for each request."""
+    signature = inspect.signature
+    of_class = functools.cache(signature)
+    vars(inspect)["signature"] = lambda of, **options: (
+        of_class(of) if isinstance(of, type) and not options else signature(of, **options)
+    )
 
 
 def _keep_model_index(import_utils: Any) -> None:
@@ -77,3 +107,9 @@ def after_sglang() -> None:
     for module in [module for name, module in sys.modules.items() if name.startswith("sglang.")]:
         for name in vars(module).keys() & _OF_ONE_TEXT:
             setattr(module, name, _remembered(vars(module)[name]))
+
+
+def once_started() -> None:
+    """A server's tokenizer is changed while it starts, and not after."""
+    _encode_once()
+    _inspect_parsers_once()

@@ -1,7 +1,7 @@
 """One parsed vocabulary for all the tokenizers that have it.
 
 A server reads its `tokenizer.json`, or copies the result, up to five times. Nearly all of that work is for the
-vocabulary and its merges, which never change, and which most families have in common. Encoding is left as it is.
+vocabulary and its merges, which never change, and which most families have in common.
 """
 
 import copy
