@@ -36,6 +36,16 @@ for folder in folders:
     for each in (loaded.backend_tokenizer, twin.backend_tokenizer, plain, copy.deepcopy(plain)):
         print(hashlib.sha256(each.to_str().encode()).hexdigest(), each.encode("Café 2048<|im_end|>").ids)
 """
+ENCODE = """
+import sys
+from transformers import AutoTokenizer
+from weightless import memos
+tokenizer = AutoTokenizer.from_pretrained(sys.argv[1])
+ways = [{}, {"add_special_tokens": False}, {"split_special_tokens": True}, {"truncation": True, "max_length": 2}, {}]
+before = [tokenizer.encode("High tide<|eot_id|>", **way) for way in ways]
+memos.once_started()
+print(before == [tokenizer.encode("High tide<|eot_id|>", **way) for way in ways], len(set(map(tuple, before))))
+"""
 
 
 def family(name):
@@ -62,6 +72,12 @@ def test_a_shared_vocabulary_gives_the_tokenizers_that_the_library_does(release,
         for way in ("alone", "shared")
     )
     assert (len(alone), shared) == (4 * len(folders), alone)
+
+
+def test_a_remembered_encoding_is_not_used_under_other_options():
+    python = frontend.weightless_environment(DEFAULT_RELEASES[-1], SILENT).python
+    command = [python, "-c", ENCODE, family("llama-3.1").folder]
+    assert subprocess.check_output(command, env=frontend.WEIGHTLESS_ENV).split() == [b"True", b"4"]
 
 
 def test_counts_ignore_the_truncation_and_padding_of_a_tokenizer_file(padded):
