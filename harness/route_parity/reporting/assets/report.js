@@ -311,7 +311,7 @@ async function open(id) {
   const place = matching.indexOf(cell);
   byId("previous").disabled = place < 1;
   byId("next").disabled = place < 0 || place === matching.length - 1;
-  if (!dialog.open) dialog.showModal();
+  if (!dialog.open) dialog.showModal(), byId("cell-body").focus();
   byId("cell-body").scrollTop = 0;
 }
 
