@@ -1,7 +1,9 @@
 """What makes the weightless engine quick must change no reading."""
 
+import os
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -105,3 +107,13 @@ def test_pipelined_replies_come_in_order_whatever_their_size(live):
         apart = [endpoint.post("/v1/chat/completions", body) for body in bodies]
     assert [reply.status for reply in together] == [200, 200, 400, 200, 200, 200]
     assert [prompt_ids([each.json()]) for each in together] == [prompt_ids([each.json()]) for each in apart]
+
+
+def test_a_first_run_starts_no_thread_pool_for_encoding():
+    program = (
+        "import psutil, route_parity.families.standin, tokenizers\n"
+        "tokenizers.Tokenizer(tokenizers.models.BPE()).encode_batch_fast(['a', 'b'])\n"
+        "print(psutil.Process().num_threads())"
+    )
+    env = {name: value for name, value in os.environ.items() if name != "TOKENIZERS_PARALLELISM"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=env) == b"1\n"

@@ -5,6 +5,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
+# Before anything loads `tokenizers`. On a busy machine its thread pool makes each short encoding wait its turn.
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
 # transformers imports its parts lazily, which is not safe from two threads at once.
 _loading = threading.Lock()
 
@@ -13,7 +16,6 @@ def load_tokenizer(folder: Path, *, trust_remote_code: bool = False) -> Any:
     with _loading:
         os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
         os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
-        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
         from transformers import AutoTokenizer
 
         return AutoTokenizer.from_pretrained(folder, trust_remote_code=trust_remote_code)
