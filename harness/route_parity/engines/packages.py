@@ -54,16 +54,16 @@ class Environment:
         """Arguments as for `uv pip install`."""
         uv("pip", "install", "--python", self.python, *arguments, failure=f"cannot install {self.title}")
 
-    def distributions(self, name: str | None = None) -> dict[str, metadata.Distribution]:
+    def _installed(self, name: str) -> list[metadata.Distribution]:
         folders = [str(folder) for folder in self.path.glob("lib/python3.*/site-packages")]
-        return {canonicalize_name(each.name): each for each in metadata.distributions(name=name, path=folders)}
+        return list(metadata.distributions(name=name, path=folders))
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: each.version for name in names for each in self.distributions(name).values()}
+        return {name: each.version for name in names for each in self._installed(name)}
 
     def requirements_of(self, package: str) -> dict[str, Requirement]:
         """What an installed package's own metadata asks for on this system, extras aside."""
-        declared = map(Requirement, self.distributions(package)[package].requires or [])
+        declared = map(Requirement, self._installed(package)[0].requires or [])
         return {
             canonicalize_name(each.name): each
             for each in declared

@@ -86,13 +86,16 @@ class HttpRoute(Route):
 
     def read_all(self, requests: Sequence[str]) -> list[Reading]:
         endpoint = self.server.endpoint
+        if not isinstance(endpoint, PipeliningEndpoint):
+            return super().read_all(requests)
         readings: list[Reading] = []
         while rest := requests[len(readings) :]:
-            if isinstance(endpoint, PipeliningEndpoint) and len(rest) > 1 and not self._down:
+            if len(rest) > 1 and not self._down:
                 with suppress(NoReplyError):
                     readings += self._read_together(endpoint, rest)
-            # The request that ended the connection, if one did.
-            readings += map(self.read, requests[len(readings) :][:1])
+            if len(readings) < len(requests):
+                # The last request, or the one that ended the connection.
+                readings.append(self.read(requests[len(readings)]))
         return readings
 
     def _read_together(self, endpoint: PipeliningEndpoint, requests: Sequence[str]) -> list[Reading]:

@@ -37,10 +37,11 @@ def _split(value: str) -> list[str]:
     start = re.search(r"^-|(?<=\s)--\w", value)
     if not start or value.lstrip().startswith(("{", "[")):
         return [value]
+    flags = value[start.start() :]
     try:
-        return shlex.split(re.sub(r"\\[ \t]*\r?\n", " ", value[start.start() :]))
+        return shlex.split(re.sub(r"\\[ \t]*\r?\n", " ", flags))
     except ValueError as error:
-        raise ParityError(f"cannot read --server-arg {re.split('[ =]', value[start.start() :])[0]}: {error}") from None
+        raise ParityError(f"cannot read --server-arg {re.split('[ =]', flags)[0]}: {error}") from None
 
 
 def server_flags(settings: Settings) -> tuple[str, ...]:

@@ -68,8 +68,10 @@ class Whole(Engine):
             server.stop()
 
     def _environment(self, release: str) -> Environment:
-        install = cpu.cpu_environment if self._settings.engine == "cpu" else cuda.cuda_environment
-        return self._installed.setdefault(release, install(release, self._progress))
+        if release not in self._installed:
+            install = cpu.cpu_environment if self._settings.engine == "cpu" else cuda.cuda_environment
+            self._installed[release] = install(release, self._progress)
+        return self._installed[release]
 
     def _weights(self, family: Family) -> Weights:
         if family.name in map(model_name, self._settings.models):

@@ -19,10 +19,10 @@ from route_parity.runner.settings import Settings
 Weights = Literal["real", "dummy", "tiny"]
 
 # Requests come one at a time and are short. With no prefix cache, an answer does not depend on earlier ones.
-_NEEDS_PREFIX_CACHE = re.compile("--(enable-hierarchical-cache|enable-lmcache|hicache-.*)")
 _ALWAYS = (
     "--max-running-requests 4 --disable-radix-cache --disable-hybrid-swa-memory --skip-server-warmup --sleep-on-idle"
 )
+_NEEDS_PREFIX_CACHE = re.compile("--(enable-hierarchical-cache|enable-lmcache|hicache-.*)")
 _ON_CPU = "--device cpu --sampling-backend pytorch --disable-overlap-schedule --mem-fraction-static 0.5 --dtype float32"
 _LOOPBACK_ONLY = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
 
