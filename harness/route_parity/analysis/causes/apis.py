@@ -28,7 +28,7 @@ def _resent(message: Item, content: str | list[str]) -> Item:
 
 
 @cause("effort-renamed", 'The reasoning effort "xhigh" reaches the template as "max".', _USE_CHAT)
-def _(draft: Draft) -> Paths:
+def effort_renamed(draft: Draft) -> Paths:
     if draft.variables.get("reasoning_effort") == "xhigh":
         draft.variables["reasoning_effort"] = "max"
         yield "$.reasoning_effort"
@@ -39,7 +39,7 @@ def _(draft: Draft) -> Paths:
     "A `developer` message becomes a system message that starts with `Developer instructions:`.",
     "Send it as `system`.",
 )
-def _(draft: Draft) -> Paths:
+def developer_labelled(draft: Draft) -> Paths:
     for index, message in enumerate(draft.messages):
         if sent(message).get("role") == "developer" and isinstance(message["content"], str):
             first, *rest = _texts(message) or [message["content"]]
@@ -49,7 +49,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("empty-parts-dropped", "Text parts that are empty are left out.", "Do not send them.")
-def _(draft: Draft) -> Paths:
+def empty_parts_dropped(draft: Draft) -> Paths:
     for index, message in enumerate(draft.messages):
         if (texts := _texts(message)) and not all(texts):
             draft.messages[index] = _resent(message, list(filter(None, texts)) or "")
@@ -62,7 +62,7 @@ def _(draft: Draft) -> Paths:
     "Send the system prompt as one string.",
     forms=["\n", "\n\n"],
 )
-def _(draft: Draft, separator: str) -> Paths:
+def system_parts_joined_differently(draft: Draft, separator: str) -> Paths:
     for index, message in enumerate(draft.messages):
         if message.get("role") == "system" and (texts := _texts(message)):
             draft.messages[index] = _resent(message, separator.join(texts))
@@ -74,7 +74,7 @@ def _(draft: Draft, separator: str) -> Paths:
     "A system prompt that is only white space is left out.",
     "Do not send one.",
 )
-def _(draft: Draft) -> Paths:
+def blank_system_dropped(draft: Draft) -> Paths:
     first = draft.messages[0] if draft.messages else None
     if first and first.get("role") == "system" and str(first["content"]).isspace():
         yield path(draft.messages.pop(0))
@@ -85,7 +85,7 @@ def _(draft: Draft) -> Paths:
     "A later system message becomes user or tool text, between `<system>` tags.",
     "Send one system message, first.",
 )
-def _(draft: Draft) -> Paths:
+def system_message_inlined(draft: Draft) -> Paths:
     kept: list[Item] = []
     for message in draft.messages:
         if message.get("role") != "system" or all(each.get("role") == "system" for each in kept):
@@ -111,7 +111,7 @@ def _(draft: Draft) -> Paths:
         ("<|channel|>analysis<|message|>{}\n<|end|>", " "),
     ],
 )
-def _(draft: Draft, form: tuple[str, str]) -> Paths:
+def reasoning_moved_into_content(draft: Draft, form: tuple[str, str]) -> Paths:
     tagged, separator = form
     for index, message in enumerate(draft.messages):
         if message.get("reasoning_content") and isinstance(message["content"], str):
@@ -127,7 +127,7 @@ def _(draft: Draft, form: tuple[str, str]) -> Paths:
     "The assistant message to continue becomes a user turn, and a new assistant turn opens.",
     _USE_CHAT,
 )
-def _(draft: Draft) -> Paths:
+def prefill_as_user_turn(draft: Draft) -> Paths:
     last = draft.messages[-1] if draft.body.get("continue_final_message") and draft.messages else None
     if last and last.get("role") == "assistant" and isinstance(last["content"], str):
         draft.messages[-1] = _resent(Item({"role": "user"}, path(last)), _texts(last) or last["content"])
@@ -146,7 +146,7 @@ def _finite(value: Any) -> bool:
     "A call whose arguments hold NaN or a number past a float's range loses all of them.",
     "Keep to plain JSON values.",
 )
-def _(draft: Draft) -> Paths:
+def arguments_emptied(draft: Draft) -> Paths:
     for call in draft.calls():
         if not _finite(call["function"].get("arguments")):
             call["function"]["arguments"] = {}
@@ -158,7 +158,7 @@ def _(draft: Draft) -> Paths:
     "Content parts make the route give the template up: the prompt is lines of `role: content`.",
     "Send content as one string, or use SGLang 0.5.14 or later.",
 )
-def _(draft: Draft) -> Paths:
+def template_bypassed(draft: Draft) -> Paths:
     def shown(message: Item) -> object:
         texts = _texts(message)
         return message["content"] if texts is None else [{"text": t, "type": "input_text"} for t in texts]

@@ -37,7 +37,7 @@ def _replace(at: str, function: Body, arguments: Any) -> Paths:
     "Send such numbers as strings.",
     forms=[INT64, range(-(2**53), 2**53 + 1)],
 )
-def _(draft: Draft, exact: range) -> Paths:
+def big_integer_as_float(draft: Draft, exact: range) -> Paths:
     for at, function, text in _arguments(draft):
         if isinstance(text, str) and not isinstance(function["arguments"], str):
             yield from _replace(at, function, as_floats(text, exact))
@@ -48,7 +48,7 @@ def _(draft: Draft, exact: range) -> Paths:
     "`2.0` in a call's arguments becomes `2`.",
     "Write whole numbers without a point.",
 )
-def _(draft: Draft) -> Paths:
+def whole_float_as_integer(draft: Draft) -> Paths:
     def parse(digits: str) -> int | float:
         return int(number) if (number := float(digits)).is_integer() else number
 
@@ -62,7 +62,7 @@ def _(draft: Draft) -> Paths:
     "The keys of a call's arguments are sorted.",
     "Have the route keep objects in order.",
 )
-def _(draft: Draft) -> Paths:
+def argument_keys_sorted(draft: Draft) -> Paths:
     for at, function, _text in _arguments(draft):
         yield from sort_keys(function.get("arguments"), at)
 
@@ -73,7 +73,7 @@ def _(draft: Draft) -> Paths:
     'Send `"{}"` for no arguments.',
     forms=[None, {}],
 )
-def _(draft: Draft, default: Any) -> Paths:
+def arguments_default_added(draft: Draft, default: Any) -> Paths:
     for at, function, _text in _arguments(draft):
         if "arguments" not in function or (default is not None and not isinstance(function["arguments"], dict)):
             yield from _replace(at, function, default)
@@ -84,7 +84,7 @@ def _(draft: Draft, default: Any) -> Paths:
     "A call's arguments reach the template as the string that was sent.",
     "Have the route parse them: most templates expect an object.",
 )
-def _(draft: Draft) -> Paths:
+def arguments_not_parsed(draft: Draft) -> Paths:
     for at, function, text in _arguments(draft):
         if isinstance(text, str):
             yield from _replace(at, function, text)
@@ -96,7 +96,7 @@ def _(draft: Draft) -> Paths:
     IN_THE_ROUTE,
     forms=[{"separators": (",", ":"), "ensure_ascii": False}, {"ensure_ascii": False}, {}],
 )
-def _(draft: Draft, style: dict[str, Any]) -> Paths:
+def arguments_respelled(draft: Draft, style: dict[str, Any]) -> Paths:
     for at, function, _text in _arguments(draft):
         if isinstance(function.get("arguments"), dict):
             yield from _replace(at, function, json.dumps(function["arguments"], **style))
@@ -107,7 +107,7 @@ def _(draft: Draft, style: dict[str, Any]) -> Paths:
     "A replayed call is rebuilt with the route's own keys, in its order.",
     "Send calls as `id`, `type`, `function`, and functions as `name`, `arguments`.",
 )
-def _(draft: Draft) -> Paths:
+def call_keys_rebuilt(draft: Draft) -> Paths:
     for call in draft.calls():
         function = call["function"]
         yield from drop(call, [key for key in call if key not in ("id", "index", "type", "function")], path(call))
@@ -121,7 +121,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("call-ids-renamed", "Call ids become `functions.NAME:INDEX`.", "Send ids in that form.")
-def _(draft: Draft) -> Paths:
+def call_ids_renamed(draft: Draft) -> Paths:
     renamed = {}
     for index, call in enumerate(draft.calls()):
         renamed[str(call.get("id"))] = f"functions.{call['function'].get('name')}:{index}"
@@ -133,13 +133,13 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("result-ids-dropped", "A tool result loses its `tool_call_id`, so it is tied to no call.", IN_THE_ROUTE)
-def _(draft: Draft) -> Paths:
+def result_ids_dropped(draft: Draft) -> Paths:
     for message in draft.messages:
         yield from drop(message, ["tool_call_id"], path(message))
 
 
 @cause("results-reordered", "Tool results are put in the order of their calls.", "Send them in that order.")
-def _(draft: Draft) -> Paths:
+def results_reordered(draft: Draft) -> Paths:
     position = {str(call.get("id")): index for index, call in enumerate(draft.calls())}
     ordered: list[Item] = []
     for are_results, run in groupby(draft.messages, lambda message: message.get("role") == "tool"):

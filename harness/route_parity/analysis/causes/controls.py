@@ -15,17 +15,17 @@ def _switch_thinking(draft: Draft, on: bool) -> None:
     "`chat_template_kwargs` does not reach the template.",
     "Make the gateway pass unknown fields on, or set the values as the server's defaults.",
 )
-def _(draft: Draft) -> Paths:
+def template_kwargs_dropped(draft: Draft) -> Paths:
     yield from drop(draft.variables, draft.body.get("chat_template_kwargs") or (), "$.chat_template_kwargs")
 
 
 @cause("reasoning-effort-dropped", "`reasoning_effort` does not reach the template.", _SAY_IT)
-def _(draft: Draft) -> Paths:
+def reasoning_effort_dropped(draft: Draft) -> Paths:
     yield from drop(draft.variables, ["reasoning_effort"], "$")
 
 
 @cause("thinking-object-read", "The request's `thinking` object sets the template's switches.", _SAY_IT)
-def _(draft: Draft) -> Paths:
+def thinking_object_read(draft: Draft) -> Paths:
     if isinstance(thinking := draft.body.get("thinking"), dict):
         if thinking.get("effort") is not None:
             draft.variables.setdefault("reasoning_effort", thinking["effort"])
@@ -34,7 +34,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("reasoning-object-read", "The request's `reasoning` object sets the template's switches.", _SAY_IT)
-def _(draft: Draft) -> Paths:
+def reasoning_object_read(draft: Draft) -> Paths:
     if isinstance(reasoning := draft.body.get("reasoning"), dict):
         if effort := reasoning.get("effort") or reasoning.get("reasoning_effort"):
             draft.variables["reasoning_effort"] = effort
@@ -51,7 +51,7 @@ def _(draft: Draft) -> Paths:
     _SAY_IT,
     forms=["both ways", "off only"],
 )
-def _(draft: Draft, form: str) -> Paths:
+def effort_switches_thinking(draft: Draft, form: str) -> Paths:
     effort = draft.body.get("reasoning_effort")
     if effort == "none" or (effort is not None and form == "both ways"):
         _switch_thinking(draft, effort != "none")
@@ -59,7 +59,7 @@ def _(draft: Draft, form: str) -> Paths:
 
 
 @cause("low-effort-switch-set", '`reasoning_effort: "low"` also sets the template\'s `low_effort`.', _SAY_IT)
-def _(draft: Draft) -> Paths:
+def low_effort_switch_set(draft: Draft) -> Paths:
     if draft.variables.get("reasoning_effort") == "low":
         draft.variables.setdefault("low_effort", True)
         yield "$.reasoning_effort"
@@ -70,14 +70,14 @@ def _(draft: Draft) -> Paths:
     "`response_format` is handed to the template, which prints it.",
     "State the format in a message, if the model should read it on every route.",
 )
-def _(draft: Draft) -> Paths:
+def response_format_rendered(draft: Draft) -> Paths:
     if draft.body.get("response_format"):
         draft.variables.setdefault("response_format", draft.body["response_format"])
         yield "$.response_format"
 
 
 @cause("generation-prompt-dropped", "The prompt does not open the assistant's turn.", IN_THE_ROUTE)
-def _(draft: Draft) -> Paths:
+def generation_prompt_dropped(draft: Draft) -> Paths:
     if draft.add_generation_prompt:
         draft.add_generation_prompt = False
         yield "$.add_generation_prompt"
@@ -88,7 +88,7 @@ def _(draft: Draft) -> Paths:
     "`continue_final_message` is ignored: the last message is closed and a new turn opens.",
     "End the conversation with an assistant message that has text, on a route that passes the field on.",
 )
-def _(draft: Draft) -> Paths:
+def continuation_ignored(draft: Draft) -> Paths:
     if draft.continue_final_message:
         draft.continue_final_message, draft.add_generation_prompt = False, True
         yield "$.continue_final_message"

@@ -38,7 +38,7 @@ def _as_parts(texts: list[str]) -> list[dict[str, str]]:
 
 
 @cause("role-lowercased", "A role is turned to lower case.", "Send roles in lower case.")
-def _(draft: Draft) -> Paths:
+def role_lowercased(draft: Draft) -> Paths:
     for message in draft.messages:
         if isinstance(role := message.get("role"), str) and role != role.lower():
             message["role"] = role.lower()
@@ -46,7 +46,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("developer-not-folded", "`developer` reaches the template as it is, not as `system`.", AS_SENT)
-def _(draft: Draft) -> Paths:
+def developer_not_folded(draft: Draft) -> Paths:
     for message in draft.messages:
         if sent(message).get("role") == "developer":
             message["role"] = "developer"
@@ -54,7 +54,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("developer-dropped", "`developer` messages are left out.", "Send them as `system`.")
-def _(draft: Draft) -> Paths:
+def developer_dropped(draft: Draft) -> Paths:
     return _remove(draft, lambda message: sent(message).get("role") == "developer")
 
 
@@ -68,7 +68,7 @@ def _(draft: Draft) -> Paths:
         ("reasoning_content", "thinking"),
     ],
 )
-def _(draft: Draft, names: tuple[str, str]) -> Paths:
+def reasoning_field_renamed(draft: Draft, names: tuple[str, str]) -> Paths:
     for message in draft.messages:
         if message.get("role") == "assistant" and message.get(names[0]) is not None and message.get(names[1]) is None:
             message[names[1]] = message[names[0]]
@@ -80,7 +80,7 @@ def _(draft: Draft, names: tuple[str, str]) -> Paths:
     "An assistant message's thinking parts reach the template as `reasoning_content`.",
     "Replay reasoning as `reasoning_content`.",
 )
-def _(draft: Draft) -> Paths:
+def thinking_parts_as_reasoning(draft: Draft) -> Paths:
     for message in draft.messages:
         parts = [part for part in objects(message["content"]) if part.get("type") in _THINKING_PARTS]
         if parts and message.get("role") == "assistant" and message.get("reasoning_content") is None:
@@ -93,7 +93,7 @@ def _(draft: Draft) -> Paths:
     "Keys that the route's message model does not know, such as `reasoning` or `thinking`, are lost.",
     "Replay reasoning as `reasoning_content`, and put other data in the content.",
 )
-def _(draft: Draft) -> Paths:
+def unknown_message_keys_dropped(draft: Draft) -> Paths:
     for message in draft.messages:
         known = _MESSAGE_KEYS[:2] if message.get("role") == "user" else _MESSAGE_KEYS
         yield from drop(message, [key for key in message if key not in known], path(message))
@@ -105,13 +105,13 @@ def _(draft: Draft) -> Paths:
     "Serve tool cycles of thinking models on a route that keeps it.",
     forms=[_REASONING_KEYS[:1], _REASONING_KEYS],
 )
-def _(draft: Draft, keys: tuple[str, ...]) -> Paths:
+def reasoning_dropped(draft: Draft, keys: tuple[str, ...]) -> Paths:
     for message in draft.messages:
         yield from drop(message, keys, path(message))
 
 
 @cause("name-dropped", "A message's `name` is left out.", "Put the name in the content.")
-def _(draft: Draft) -> Paths:
+def name_dropped(draft: Draft) -> Paths:
     for message in draft.messages:
         yield from drop(message, ["name"], path(message))
 
@@ -121,13 +121,13 @@ def _(draft: Draft) -> Paths:
     "A message's keys that are null are left out.",
     "Leave them out of the request too.",
 )
-def _(draft: Draft) -> Paths:
+def null_message_keys_dropped(draft: Draft) -> Paths:
     for message in draft.messages:
         yield from drop(message, [key for key, value in message.items() if value is None], path(message))
 
 
 @cause("other-parts-dropped", "Content parts that are not plain text are lost or become plain text.", _ONE_STRING)
-def _(draft: Draft) -> Paths:
+def other_parts_dropped(draft: Draft) -> Paths:
     for message, texts in [*_with_parts(draft, tool=False), *_with_parts(draft, tool=True)]:
         yield from _set_content(message, "".join(texts))
 
@@ -138,7 +138,7 @@ def _(draft: Draft) -> Paths:
     _ONE_STRING,
     _SEPARATORS,
 )
-def _(draft: Draft, separator: str) -> Paths:
+def parts_joined_differently(draft: Draft, separator: str) -> Paths:
     for message, texts in _with_parts(draft, tool=False):
         if isinstance(message["content"], str):
             yield from _set_content(message, separator.join(texts))
@@ -150,21 +150,21 @@ def _(draft: Draft, separator: str) -> Paths:
     _ONE_STRING,
     _SEPARATORS,
 )
-def _(draft: Draft, separator: str) -> Paths:
+def result_parts_joined_differently(draft: Draft, separator: str) -> Paths:
     for message, texts in _with_parts(draft, tool=True):
         if isinstance(message["content"], str):
             yield from _set_content(message, separator.join(texts))
 
 
 @cause("parts-not-joined", "A message's text parts reach the template as a list.", _ONE_STRING)
-def _(draft: Draft) -> Paths:
+def parts_not_joined(draft: Draft) -> Paths:
     for message, texts in _with_parts(draft, tool=False):
         if isinstance(message["content"], str):
             yield from _set_content(message, _as_parts(texts))
 
 
 @cause("result-parts-not-joined", "A tool result's parts reach the template as a list.", _ONE_STRING)
-def _(draft: Draft) -> Paths:
+def result_parts_not_joined(draft: Draft) -> Paths:
     for message, texts in _with_parts(draft, tool=True):
         if isinstance(message["content"], str):
             yield from _set_content(message, _as_parts(texts))
@@ -176,7 +176,7 @@ def _(draft: Draft) -> Paths:
     "Set the route's content format to strings.",
     forms=[("tool",), ("system", "user", "assistant", "tool")],
 )
-def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
+def content_wrapped_in_parts(draft: Draft, roles: tuple[str, ...]) -> Paths:
     for message in draft.messages:
         if message.get("role") in roles and isinstance(sent(message).get("content"), str):
             yield from _set_content(message, _as_parts([sent(message)["content"]]))
@@ -188,21 +188,21 @@ def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
     'Send `""` for no content.',
     [None, "None"],
 )
-def _(draft: Draft, shown: str | None) -> Paths:
+def null_content_kept(draft: Draft, shown: str | None) -> Paths:
     for message in draft.messages:
         if sent(message).get("content") is None:
             yield from _set_content(message, shown)
 
 
 @cause("empty-content-nulled", "Empty content reaches the template as null.", IN_THE_ROUTE)
-def _(draft: Draft) -> Paths:
+def empty_content_nulled(draft: Draft) -> Paths:
     for message in draft.messages:
         if sent(message).get("content") == "":
             yield from _set_content(message, None)
 
 
 @cause("content-trimmed", "White space around a message's content is removed.", "Trim it before sending.")
-def _(draft: Draft) -> Paths:
+def content_trimmed(draft: Draft) -> Paths:
     for message in draft.messages:
         if isinstance(message["content"], str):
             yield from _set_content(message, message["content"].strip())
@@ -210,7 +210,7 @@ def _(draft: Draft) -> Paths:
 
 @cause("empty-messages-dropped", "Messages with no content are left out.", "Do not send them.",
        forms=[("system",), ("system", "user", "assistant")])  # fmt: skip
-def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
+def empty_messages_dropped(draft: Draft, roles: tuple[str, ...]) -> Paths:
     return _remove(draft, lambda each: each.get("role") in roles and not each["content"] and not each.get("tool_calls"))
 
 
@@ -220,7 +220,7 @@ def _(draft: Draft, roles: tuple[str, ...]) -> Paths:
     "Send one system message, first.",
     forms=["\n\n", "\n", " ", ""],
 )
-def _(draft: Draft, separator: str) -> Paths:
+def system_messages_hoisted(draft: Draft, separator: str) -> Paths:
     system = [each for each in draft.messages if each.get("role") == "system" and isinstance(each["content"], str)]
     if system and system[-1] is not draft.messages[0]:
         yield from _remove(draft, lambda message: any(message is each for each in system))
@@ -234,7 +234,7 @@ def _(draft: Draft, separator: str) -> Paths:
     "Alternate roles.",
     _SEPARATORS,
 )
-def _(draft: Draft, separator: str) -> Paths:
+def same_role_messages_merged(draft: Draft, separator: str) -> Paths:
     merged = draft.messages[:1]
     for message in draft.messages[1:]:
         plain = all(isinstance(each["content"], str) and not each.get("tool_calls") for each in (merged[-1], message))
@@ -256,7 +256,7 @@ def _last_assistant_text(draft: Draft) -> Item | None:
     "A final assistant message becomes a user turn.",
     "End with a user or tool message, or set `continue_final_message`.",
 )
-def _(draft: Draft) -> Paths:
+def trailing_assistant_as_user(draft: Draft) -> Paths:
     if (last := _last_assistant_text(draft)) and not draft.body.get("continue_final_message"):
         draft.messages[-1] = Item({"role": "user", "content": last["content"]}, path(last))
         yield f"{path(last)}.role"
@@ -267,7 +267,7 @@ def _(draft: Draft) -> Paths:
     "The message to continue is pasted after the generation prompt, even inside an open `<think>`.",
     "Turn thinking off for such requests, or render the prompt yourself.",
 )
-def _(draft: Draft) -> Paths:
+def prefill_after_generation_prompt(draft: Draft) -> Paths:
     if (last := _last_assistant_text(draft)) and draft.body.get("continue_final_message"):
         draft.messages.pop()
         draft.continue_final_message, draft.add_generation_prompt = False, True
@@ -280,7 +280,7 @@ def _(draft: Draft) -> Paths:
     "The message to continue is tokenized by itself, so the tokens at the seam differ.",
     "Start the text to continue with a word, not with white space.",
 )
-def _(draft: Draft) -> Paths:
+def prefill_encoded_apart(draft: Draft) -> Paths:
     if draft.prefill:
         draft.prefill_encoded_apart = True
         yield f"$.messages[{len(draft.body['messages']) - 1}].content"

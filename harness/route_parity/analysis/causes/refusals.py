@@ -68,7 +68,7 @@ def _set_role(body: Body, role: str, replaced: Callable[[int, Any], bool]) -> Pa
 
 
 @feature("empty-arguments", "a replayed call with empty arguments", 'Send `"{}"` for no arguments.')
-def _(body: Body) -> Paths:
+def refuses_empty_arguments(body: Body) -> Paths:
     return _mend_arguments(body, lambda arguments: arguments is None or not str(arguments).strip())
 
 
@@ -77,17 +77,17 @@ def _(body: Body) -> Paths:
     "arguments that are not a JSON object",
     "Repair or drop the call before replaying it.",
 )
-def _(body: Body) -> Paths:
+def refuses_malformed_arguments(body: Body) -> Paths:
     return _mend_arguments(body, lambda arguments: bool(arguments) and not _is_object(arguments))
 
 
 @feature("object-arguments", "arguments sent as an object", "Send them as a JSON string.")
-def _(body: Body) -> Paths:
+def refuses_object_arguments(body: Body) -> Paths:
     return _mend_arguments(body, lambda arguments: isinstance(arguments, dict))
 
 
 @feature("argument-values", "a value in a call's arguments, such as NaN or 1e999", "Keep to plain JSON values.")
-def _(body: Body) -> Paths:
+def refuses_argument_values(body: Body) -> Paths:
     return _mend_arguments(body, lambda arguments: arguments != "{}" and _is_object(arguments))
 
 
@@ -96,7 +96,7 @@ def _(body: Body) -> Paths:
     "a replayed call without a usable id, type or name",
     "Replay calls as they were returned.",
 )
-def _(body: Body) -> Paths:
+def refuses_incomplete_call(body: Body) -> Paths:
     for at, call in _calls(body):
         function = call["function"]
         if not (function.get("name") and isinstance(call.get("id"), str) and call.get("type") == "function"):
@@ -106,22 +106,22 @@ def _(body: Body) -> Paths:
 
 
 @feature("developer-role", "the `developer` role", "Send it as `system`.")
-def _(body: Body) -> Paths:
+def refuses_developer_role(body: Body) -> Paths:
     return _set_role(body, "system", lambda _, role: role == "developer")
 
 
 @feature("unknown-role", "a role that the chat API does not have", "Use system, user, assistant or tool.")
-def _(body: Body) -> Paths:
+def refuses_unknown_role(body: Body) -> Paths:
     return _set_role(body, "user", lambda _, role: role not in ("system", "developer", "user", "assistant", "tool"))
 
 
 @feature("late-system-message", "a system message that is not first", "Send one system message, first.")
-def _(body: Body) -> Paths:
+def refuses_late_system_message(body: Body) -> Paths:
     return _set_role(body, "user", lambda index, role: index > 0 and role in ("system", "developer"))
 
 
 @feature("missing-content", "a message with null, missing or empty content", "Give every message some text.")
-def _(body: Body) -> Paths:
+def refuses_missing_content(body: Body) -> Paths:
     for at, message in _messages(body):
         if not message.get("content"):
             message["content"] = "text"
@@ -136,17 +136,17 @@ def _flatten(body: Body, faulty: Callable[[Any], bool]) -> Paths:
 
 
 @feature("content-type", "content that is neither a string nor a list of text parts", "Send text.")
-def _(body: Body) -> Paths:
+def refuses_content_type(body: Body) -> Paths:
     return _flatten(body, lambda c: not all(map(is_text, c)) if isinstance(c, list) else not isinstance(c, str | None))
 
 
 @feature("content-parts", "content sent as a list of parts", "Send content as one string.")
-def _(body: Body) -> Paths:
+def refuses_content_parts(body: Body) -> Paths:
     return _flatten(body, lambda content: isinstance(content, list))
 
 
 @feature("message-fields", "a further field of a message, such as its reasoning or name", "Leave the field out.")
-def _(body: Body) -> Paths:
+def refuses_message_fields(body: Body) -> Paths:
     for at, message in _messages(body):
         needed = ("role", "content", *(key for key in ("tool_calls", "tool_call_id") if message.get(key)))
         yield from drop(message, [key for key in message if key not in needed], at)
@@ -157,7 +157,7 @@ def _(body: Body) -> Paths:
     "a conversation that ends with an assistant message",
     "End with a user or tool message.",
 )
-def _(body: Body) -> Paths:
+def refuses_trailing_assistant(body: Body) -> Paths:
     *_, (at, last) = ("", {}), *_messages(body)
     if last.get("role") == "assistant":
         last.clear()
@@ -166,14 +166,14 @@ def _(body: Body) -> Paths:
 
 
 @feature("no-user-message", "a conversation with no user message", "Send one.")
-def _(body: Body) -> Paths:
+def refuses_no_user_message(body: Body) -> Paths:
     if all(message.get("role") != "user" for _, message in _messages(body)):
         body["messages"] = [*objects(body.get("messages")), {"role": "user", "content": "text"}]
         yield "$.messages"
 
 
 @feature("incomplete-tool", "a tool without a name, description or parameters", "Give every tool all three.")
-def _(body: Body) -> Paths:
+def refuses_incomplete_tool(body: Body) -> Paths:
     for at, function in _functions(body):
         whole = {"name": "tool", "description": "text", "parameters": {"type": "object", "properties": {}}}
         for key, value in whole.items():
@@ -183,13 +183,13 @@ def _(body: Body) -> Paths:
 
 
 @feature("strict-value", "a tool's value of `strict`", "Send true or false, or leave it out.")
-def _(body: Body) -> Paths:
+def refuses_strict_value(body: Body) -> Paths:
     for at, function in _functions(body):
         yield from drop(function, ["strict"], at)
 
 
 @feature("tool-schema", "a tool's parameter schema", "Check it against JSON Schema 2020-12.")
-def _(body: Body) -> Paths:
+def refuses_tool_schema(body: Body) -> Paths:
     for at, function in _functions(body):
         if function.get("parameters"):
             function["parameters"] = {"type": "object", "properties": {}}
@@ -206,18 +206,18 @@ for _name in _FIELDS.split():
 
 
 @feature("tool-shape", "a tool that is not a wrapped function", 'Send `{"type": "function", "function": {...}}`.')
-def _(body: Body) -> Paths:
+def refuses_tool_shape(body: Body) -> Paths:
     tools = body.get("tools")
     if tools is not None and not (tools and isinstance(tools, list) and len(list(_functions(body))) == len(tools)):
         yield from drop(body, ["tools", "tool_choice"], "$")
 
 
 @feature("other-field", "a further field of the request", "Leave it out, or send a value that both routes take.")
-def _(body: Body) -> Paths:
+def refuses_other_field(body: Body) -> Paths:
     named = ("model", "messages", "tools", "max_tokens", "max_completion_tokens", *_FIELDS.split())
     return drop(body, [key for key in body if key not in named], "$")
 
 
 @feature("tools", "a request with tools", "Turn tool calling on for that route.")
-def _(body: Body) -> Paths:
+def refuses_tools(body: Body) -> Paths:
     return drop(body, ["tools", "tool_choice"] if body.get("tools") else [], "$")

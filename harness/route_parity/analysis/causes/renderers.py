@@ -15,7 +15,7 @@ _PLACEHOLDER = re.compile(r'"arguments-as-sent-\d+"')
     "A past answer without reasoning gains the empty thought block that it was sampled after.",
     "The library does it on purpose, to keep prefixes stable. Accept it, or turn thinking on.",
 )
-def _(draft: Draft) -> Paths:
+def empty_thought_added(draft: Draft) -> Paths:
     spoken = [message for message in draft.messages if message.get("role") != "tool"]
     before = [None, *(message.get("role") for message in spoken)]
     turns = [each for each, role in zip(spoken, before, strict=False) if each.get("role") == "assistant" != role]
@@ -36,7 +36,7 @@ def _(draft: Draft) -> Paths:
     "A call's arguments keep the spelling that was sent, where the template writes them anew.",
     "Parse the arguments before handing messages to the library.",
 )
-def _(draft: Draft) -> Paths:
+def arguments_pasted_as_sent(draft: Draft) -> Paths:
     spellings: dict[str, str] = {}
     for call in draft.calls():
         text = sent(call)["function"].get("arguments")

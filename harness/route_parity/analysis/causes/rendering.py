@@ -24,17 +24,17 @@ def _finish(draft: Draft, step: Callable[[str], str]) -> Paths:
 
 
 @cause("json-compacted", "JSON in the prompt has no spaces after `,` and `:`.", _LIKE_TRANSFORMERS)
-def _(draft: Draft) -> Paths:
+def json_compacted(draft: Draft) -> Paths:
     return _dialect(draft, separators=(",", ":"))
 
 
 @cause("json-ascii-escaped", "JSON in the prompt spells non-ASCII characters as `\\uXXXX`.", _LIKE_TRANSFORMERS)
-def _(draft: Draft) -> Paths:
+def json_ascii_escaped(draft: Draft) -> Paths:
     return _dialect(draft, ensure_ascii=True)
 
 
 @cause("json-html-escaped", "JSON in the prompt escapes `<`, `>` and `&`.", _LIKE_TRANSFORMERS, ["<>&'", "<>&"])
-def _(draft: Draft, characters: str) -> Paths:
+def json_html_escaped(draft: Draft, characters: str) -> Paths:
     return _dialect(draft, escaped=characters)
 
 
@@ -44,7 +44,7 @@ def _(draft: Draft, characters: str) -> Paths:
     _LIKE_TRANSFORMERS,
     ["none", "null"],
 )
-def _(draft: Draft, null: str) -> Paths:
+def scalars_lowercased(draft: Draft, null: str) -> Paths:
     return _dialect(draft, null=null)
 
 
@@ -53,17 +53,17 @@ def _(draft: Draft, null: str) -> Paths:
     "The template runs without `trim_blocks` and `lstrip_blocks`.",
     _LIKE_TRANSFORMERS,
 )
-def _(draft: Draft) -> Paths:
+def block_whitespace_kept(draft: Draft) -> Paths:
     return _dialect(draft, keep_block_whitespace=True)
 
 
 @cause("template-newlines-lost", "The template's own line breaks are lost when it is loaded.", IN_THE_ROUTE)
-def _(draft: Draft) -> Paths:
+def template_newlines_lost(draft: Draft) -> Paths:
     return _dialect(draft, lose_newlines=True)
 
 
 @cause("clock-missing", "The template has no `strftime_now`, and prints its built-in date.", _LIKE_TRANSFORMERS)
-def _(draft: Draft) -> Paths:
+def clock_missing(draft: Draft) -> Paths:
     draft.variables["strftime_now"] = Undefined()
     yield "$"
 
@@ -73,7 +73,7 @@ def _(draft: Draft) -> Paths:
     "The template's `bos_token` and `eos_token` print as nothing.",
     _LIKE_TRANSFORMERS,
 )
-def _(draft: Draft) -> Paths:
+def special_tokens_missing(draft: Draft) -> Paths:
     draft.variables |= {"bos_token": "", "eos_token": ""}
     yield "$"
 
@@ -84,12 +84,12 @@ def _(draft: Draft) -> Paths:
     "Send NFC text.",
     ["NFC", "NFKC"],
 )
-def _(draft: Draft, form: Any) -> Paths:
+def unicode_normalized(draft: Draft, form: Any) -> Paths:
     return _finish(draft, lambda prompt: unicodedata.normalize(form, prompt))
 
 
 @cause("spaces-lost", "The tokenizer drops spaces.", "Load the tokenizer with its own pre-tokenizer.")
-def _(draft: Draft) -> Paths:
+def spaces_lost(draft: Draft) -> Paths:
     return _finish(draft, lambda prompt: prompt.replace(" ", ""))
 
 
@@ -98,5 +98,5 @@ def _(draft: Draft) -> Paths:
     "The tokenizer adds a BOS token of its own before what the template wrote.",
     "Have the route encode rendered prompts with `add_special_tokens=False`.",
 )
-def _(draft: Draft) -> Paths:
+def double_bos(draft: Draft) -> Paths:
     return _finish(draft, lambda prompt: f"{draft.bos}{prompt}") if draft.bos else iter(())

@@ -24,7 +24,7 @@ def _named_schema(draft: Draft) -> Body | None:
     "The server's own `enable_thinking` wins over the request's.",
     "Choose thinking by the model's profile, not by the request.",
 )
-def _(draft: Draft) -> Paths:
+def thinking_switch_overridden(draft: Draft) -> Paths:
     asked = (draft.body.get("chat_template_kwargs") or {}).get("enable_thinking")
     if isinstance(asked, bool):
         draft.variables["enable_thinking"] = not asked
@@ -36,7 +36,7 @@ def _(draft: Draft) -> Paths:
     "A request with a `response_format` is moved to a profile that does not think.",
     "Give the thinking profile a `grammar_profile` that thinks.",
 )
-def _(draft: Draft) -> Paths:
+def format_switches_thinking_off(draft: Draft) -> Paths:
     if draft.body.get("response_format") and draft.variables.get("enable_thinking"):
         draft.variables["enable_thinking"] = False
         yield "$.response_format"
@@ -47,7 +47,7 @@ def _(draft: Draft) -> Paths:
     "The `$ref`s of a response format are inlined before the model is shown it.",
     "Send the schema without `$ref` and `$defs`.",
 )
-def _(draft: Draft) -> Paths:
+def format_refs_inlined(draft: Draft) -> Paths:
     if (named := _named_schema(draft)) and (inlined := inline_refs(named["schema"])) != named["schema"]:
         response_format = {"type": "json_schema", "json_schema": named | {"schema": inlined}}
         draft.body = draft.body | {"response_format": response_format}
@@ -59,7 +59,7 @@ def _(draft: Draft) -> Paths:
     "A response format's schema is appended to the system message.",
     "Send `schema_in_prompt: false`, and state the format in a message.",
 )
-def _(draft: Draft) -> Paths:
+def format_written_into_system(draft: Draft) -> Paths:
     if not (named := _named_schema(draft)) or not draft.messages:
         return
     name = " ".join(str(named.get("name") or "response").split())
@@ -77,7 +77,7 @@ def _(draft: Draft) -> Paths:
 
 
 @feature("missing-result-id", "a tool result without a `tool_call_id`", "Give each result its call's id.")
-def _(body: Body) -> Paths:
+def refuses_missing_result_id(body: Body) -> Paths:
     for index, message in enumerate(objects(body.get("messages"))):
         if message.get("role") == "tool" and not message.get("tool_call_id"):
             message["tool_call_id"] = "call00000"

@@ -59,28 +59,28 @@ def _tool_schemas(draft: Draft) -> Iterator[tuple[str, Body]]:
 
 
 @cause("tools-shown-despite-none", 'The tools are rendered although `tool_choice` is "none".', AS_SENT)
-def _(draft: Draft) -> Paths:
+def tools_shown_despite_none(draft: Draft) -> Paths:
     if draft.tools is None and draft.body.get("tools"):
         draft.tools = items(draft.body["tools"], "$.tools")
         yield "$.tool_choice"
 
 
 @cause("tools-dropped", "The tools do not reach the template.", IN_THE_ROUTE)
-def _(draft: Draft) -> Paths:
+def tools_dropped(draft: Draft) -> Paths:
     if draft.tools:
         draft.tools = None
         yield "$.tools"
 
 
 @cause("empty-tools-dropped", "`tools: []` reaches the template as no tools at all.", "Leave an empty list out.")
-def _(draft: Draft) -> Paths:
+def empty_tools_dropped(draft: Draft) -> Paths:
     if draft.tools == []:
         draft.tools = None
         yield "$.tools"
 
 
 @cause("tool-list-narrowed", "A named `tool_choice` renders that tool alone.", AS_SENT)
-def _(draft: Draft) -> Paths:
+def tool_list_narrowed(draft: Draft) -> Paths:
     if draft.tools and (name := chosen_tool(draft.body)):
         kept = [tool for tool in draft.tools if (tool.get("function") or {}).get("name") == name]
         if len(kept) < len(draft.tools):
@@ -89,7 +89,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("tools-sorted", "The tools are sorted by name.", "Send them sorted.")
-def _(draft: Draft) -> Paths:
+def tools_sorted(draft: Draft) -> Paths:
     ordered = sorted(draft.tools or (), key=lambda tool: str((tool.get("function") or {}).get("name")))
     if draft.tools and ordered != draft.tools:
         draft.tools = ordered
@@ -98,7 +98,7 @@ def _(draft: Draft) -> Paths:
 
 @cause("unknown-tool-keys-dropped", "Keys that the route's tool model does not know are lost.", AS_SENT,
        forms=[(), ("defer_loading",)])  # fmt: skip
-def _(draft: Draft, also: tuple[str, ...]) -> Paths:
+def unknown_tool_keys_dropped(draft: Draft, also: tuple[str, ...]) -> Paths:
     for tool in draft.tools or ():
         yield from drop(tool, [key for key in tool if key not in _TOOL_KEYS or key in also], path(tool))
     for at, function in draft.functions():
@@ -111,13 +111,13 @@ def _(draft: Draft, also: tuple[str, ...]) -> Paths:
     "Leave them out of the request too.",
     forms=[("strict", "defer_loading"), ("defer_loading",), _FUNCTION_KEYS],
 )
-def _(draft: Draft, keys: tuple[str, ...]) -> Paths:
+def null_tool_keys_dropped(draft: Draft, keys: tuple[str, ...]) -> Paths:
     for at, mapping in [*((path(tool), tool) for tool in draft.tools or ()), *draft.functions()]:
         yield from drop(mapping, [key for key in keys if mapping.get(key) is None], at)
 
 
 @cause("strict-dropped", "A tool's `strict` is left out.", IN_THE_ROUTE)
-def _(draft: Draft) -> Paths:
+def strict_dropped(draft: Draft) -> Paths:
     for at, function in draft.functions():
         if function.get("strict") is not None:
             yield from drop(function, ["strict"], at)
@@ -128,7 +128,7 @@ def _(draft: Draft) -> Paths:
     "A parameter that happens to be named `strict` is removed, as if it were the flag.",
     "Rename the parameter.",
 )
-def _(draft: Draft) -> Paths:
+def strict_property_dropped(draft: Draft) -> Paths:
     for at, schema in _tool_schemas(draft):
         if isinstance(schema.get("properties"), dict):
             yield from drop(schema["properties"], ["strict"], f"{at}.properties")
@@ -143,23 +143,23 @@ def _default(draft: Draft, key: str, value: Any) -> Paths:
 
 @cause("description-default-added", "A tool without a description gains a null or empty one.", AS_SENT,
        forms=[None, ""])  # fmt: skip
-def _(draft: Draft, value: Any) -> Paths:
+def description_default_added(draft: Draft, value: Any) -> Paths:
     return _default(draft, "description", value)
 
 
 @cause("parameters-default-added", "A tool without parameters gains null or empty ones.", AS_SENT,
        forms=[None, {}, {"type": "object", "properties": {}}])  # fmt: skip
-def _(draft: Draft, value: Any) -> Paths:
+def parameters_default_added(draft: Draft, value: Any) -> Paths:
     return _default(draft, "parameters", value and dict(value))
 
 
 @cause("strict-default-added", "A tool without `strict` gains a default for it.", AS_SENT, forms=[False, None])
-def _(draft: Draft, value: Any) -> Paths:
+def strict_default_added(draft: Draft, value: Any) -> Paths:
     return _default(draft, "strict", value)
 
 
 @cause("defer-loading-copied", "A tool's `defer_loading` is repeated inside its function.", AS_SENT)
-def _(draft: Draft) -> Paths:
+def defer_loading_copied(draft: Draft) -> Paths:
     for tool in draft.tools or ():
         function = tool.get("function")
         if tool.get("defer_loading") is not None and function and function.get("defer_loading") is None:
@@ -168,7 +168,7 @@ def _(draft: Draft) -> Paths:
 
 
 @cause("tool-type-added", 'A tool gains `"type": "function"`.', AS_SENT, forms=["beside", "inside"])
-def _(draft: Draft, where: str) -> Paths:
+def tool_type_added(draft: Draft, where: str) -> Paths:
     if where == "inside":
         yield from _default(draft, "type", "function")
         return
@@ -180,7 +180,7 @@ def _(draft: Draft, where: str) -> Paths:
 
 
 @cause("defer-loading-added", 'A tool gains `"defer_loading": null`.', AS_SENT, forms=["beside", "inside"])
-def _(draft: Draft, where: str) -> Paths:
+def defer_loading_added(draft: Draft, where: str) -> Paths:
     if where == "inside":
         yield from _default(draft, "defer_loading", None)
         return
@@ -200,12 +200,12 @@ def _(draft: Draft, where: str) -> Paths:
         ("name", "parameters", "strict", "type", "defer_loading", "description"),
     ],
 )
-def _(draft: Draft, order: tuple[str, ...]) -> Paths:
+def function_keys_reordered(draft: Draft, order: tuple[str, ...]) -> Paths:
     return (at for at, function in draft.functions() if reorder(function, order))
 
 
 @cause("tool-keys-reordered", "A tool's `type` is put before its `function`.", AS_SENT)
-def _(draft: Draft) -> Paths:
+def tool_keys_reordered(draft: Draft) -> Paths:
     return (path(tool) for tool in draft.tools or () if reorder(tool, _TOOL_KEYS))
 
 
@@ -219,7 +219,7 @@ def _standard_type(name: Any) -> Any:
     "Type names such as `str` and `int32` become JSON Schema's.",
     "Use JSON Schema's names.",
 )
-def _(draft: Draft) -> Paths:
+def schema_types_renamed(draft: Draft) -> Paths:
     for at, schema in _tool_schemas(draft):
         kind = schema.get("type")
         if isinstance(kind, str) and kind not in _TYPE_SPELLINGS:
@@ -235,7 +235,7 @@ def _(draft: Draft) -> Paths:
     "An integer beyond 64 bits in a tool's schema becomes a float, and loses digits.",
     "Keep bounds and defaults within 64 bits.",
 )
-def _(draft: Draft) -> Paths:
+def schema_integer_as_float(draft: Draft) -> Paths:
     for at, function in draft.functions():
         written = json.dumps(function.get("parameters"))
         if re.search(r"\d{19}", written) and json.dumps(rounded := as_floats(written, INT64)) != written:
@@ -253,7 +253,7 @@ def _(draft: Draft) -> Paths:
         *("additionalProperties", "$schema", "title", "default", "format"),
     ],
 )
-def _(draft: Draft, form: str | tuple[str, str]) -> Paths:
+def schema_keywords_dropped(draft: Draft, form: str | tuple[str, str]) -> Paths:
     for at, schema in _tool_schemas(draft):
         if isinstance(form, str):
             yield from drop(schema, [form], at)
@@ -267,7 +267,7 @@ def _(draft: Draft, form: str | tuple[str, str]) -> Paths:
     "Null values inside a tool's schema are left out.",
     "Leave them out of the request too.",
 )
-def _(draft: Draft) -> Paths:
+def schema_nulls_dropped(draft: Draft) -> Paths:
     for at, function in draft.functions():
         for where, mapping in mappings(function.get("parameters"), f"{at}.parameters"):
             yield from drop(mapping, [key for key, value in mapping.items() if value is None], where)
@@ -279,7 +279,7 @@ def _(draft: Draft) -> Paths:
     "Send them sorted, or have the route keep objects in order.",
     forms=["schemas", "everything"],
 )
-def _(draft: Draft, reach: str) -> Paths:
+def tool_keys_sorted(draft: Draft, reach: str) -> Paths:
     if reach == "everything":
         yield from sort_keys(draft.tools, "$.tools")
     for at, function in draft.functions():
@@ -291,7 +291,7 @@ def _(draft: Draft, reach: str) -> Paths:
     "The template gets each tool's function without the object around it.",
     "SGLang retries this way when the template raises: look for what it raised.",
 )
-def _(draft: Draft) -> Paths:
+def tool_wrapper_removed(draft: Draft) -> Paths:
     if bare := [Item(function, at) for at, function in draft.functions()]:
         draft.tools = bare
         yield "$.tools"
