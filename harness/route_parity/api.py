@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
-from route_parity.analysis import known
+from msgspec.structs import replace
+
 from route_parity.core import wire
 from route_parity.core.case import Case, request_text
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.report import Report
+from route_parity.gate import known
 from route_parity.reporting import stored
 from route_parity.runner import run as runner
 from route_parity.runner.caseload import Caseload
@@ -44,9 +45,10 @@ class Checker:
     """Keeps engines running, to check requests one at a time. Takes what `run` takes."""
 
     def __init__(self, settings: Settings | Path | str | None = None, /, **overrides: Any) -> None:
-        self.settings, _ = _settings(settings, overrides)
-        self._gate = known.Gate(known.load(self.settings.known), date.today())
+        self.settings, base = _settings(settings, overrides)
+        accepted = known.load(self.settings.known)
         self._session = Session(self.settings)
+        self._gate = runner.new_gate(accepted, self._session, base)
         self._open = ExitStack()
         self._rigs: list[Rig] = []
         self._sent = Caseload()
@@ -65,7 +67,7 @@ class Checker:
             self._sent, twin = Caseload([case]), case
         judges: dict[str, Judges] = {}
         return [
-            self._gate.judge(cell)
+            self._gate.judge(replace(cell, own=True))
             for rig in self._rigs or self._start()
             for cell in rig.cells(twin, rig.read([twin])[0], judges.setdefault(rig.column.family, {}))
         ]

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from route_parity.core.cell import Cell
     from route_parity.testing.matrix import Matrix
 
+_MODULE = "route-parity"
+_GATE = f"{_MODULE}::test_gate"
 _MATRIX = pytest.StashKey["Matrix"]()
 
 
@@ -34,13 +36,24 @@ def pytest_make_collect_report(
     report = yield
     if isinstance(collector, pytest.Session) and collector.config.getoption("route_parity"):
         tests = Path(__file__).with_name("testing") / "cells.py"
-        report.result.append(
-            pytest.Module.from_parent(collector, path=tests, name="route-parity", nodeid="route-parity")
-        )
-    if collector.nodeid == "route-parity" and report.passed and not report.result:
+        report.result.append(pytest.Module.from_parent(collector, path=tests, name=_MODULE, nodeid=_MODULE))
+    if collector.nodeid == _MODULE and report.passed and not report.result:
         # `--last-failed` skips a module that it cannot find by its id, and with it the cells that failed.
         report.result += collector.collect()
     return report
+
+
+def _is_gate(item: pytest.Item) -> bool:
+    return item.nodeid == _GATE
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> Generator[None, None, None]:
+    """Whatever selects a cell selects the gate too: cells alone can all pass in a run that fails."""
+    gate = next(filter(_is_gate, items), None)
+    yield
+    if gate and gate not in items and any(item.nodeid.startswith(f"{_MODULE}::") for item in items):
+        items.append(gate)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

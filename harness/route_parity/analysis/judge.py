@@ -2,17 +2,19 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from route_parity.analysis import diff
-from route_parity.analysis.causes import FEATURES, USAGE_MISCOUNTED
+from route_parity.analysis import complaints, diff
+from route_parity.analysis.causes import USAGE_MISCOUNTED
 from route_parity.analysis.prover import Prover, Rewrites
-from route_parity.core import wire
-from route_parity.core.cell import UNEXPLAINED, Evidence, Proof, Verdict
+from route_parity.analysis.refusal import RefusalProbe
+from route_parity.core import forms
+from route_parity.core.cell import UNEXPLAINED, Evidence, Lookalike, Proof, Verdict
+from route_parity.core.keys import request_key
 from route_parity.core.reading import Outcome, Reading
 from route_parity.families.template import Template
 from route_parity.files.cache import sha256
@@ -50,6 +52,16 @@ def _signature(*difference: object) -> str:
     return sha256(json.dumps(difference))[:16]
 
 
+def _reworded(proof: Proof, reword: Callable[[str], str]) -> Proof:
+    lookalikes = tuple(Lookalike(each.cause, tuple(map(reword, each.forms))) for each in proof.lookalikes)
+    return replace(proof, forms=tuple(map(reword, proof.forms)), lookalikes=lookalikes)
+
+
+def _placed(proof: Proof, on_reference: bool) -> Proof:
+    """A cause that the reference has goes the other way, which is another form of it."""
+    return _reworded(proof, lambda form: forms.ON_THE_REFERENCE + form) if on_reference else proof
+
+
 def agree(reference: Reading, other: Reading) -> Finding | None:
     """The verdict, where it needs no look at the prompts' text."""
     for outcome, verdict in (
@@ -78,7 +90,11 @@ class Judge:
         if any(each.outcome is Outcome.REFUSED for each in readings):
             return self._refusal(reference, other)
         miscounts = [_miscount(each) for each in readings]
-        usage = tuple(Proof(USAGE_MISCOUNTED, ("$.usage.prompt_tokens",), each) for each in miscounts if each)
+        usage = tuple(
+            _placed(Proof(USAGE_MISCOUNTED, ("$.usage.prompt_tokens",), tokens, (f"by {tokens:+}",)), on_reference)
+            for tokens, on_reference in zip(miscounts, (True, False), strict=True)
+            if tokens
+        )
         if reference.reading.ids is None or other.reading.ids is None:
             return self._counts_only(*readings, usage)
         if reference.reading.ids != other.reading.ids:
@@ -128,7 +144,7 @@ class Judge:
         countable = reference.local_ids and other.local_ids
         gained = list(self._prover.proofs(added, added - removed, countable=countable))
         lost = list(self._prover.proofs(removed, removed - added, countable=countable))
-        lost = [replace(proof, tokens=proof.tokens and -proof.tokens) for proof in lost]
+        lost = [_placed(replace(proof, tokens=proof.tokens and -proof.tokens), on_reference=True) for proof in lost]
         notes = [f"Only the reference route has: {', '.join(proof.cause for proof in lost)}."] if lost else []
         if gained + lost and not countable:
             notes.append("Proven on the text: the server's tokenizer is not at hand.")
@@ -147,44 +163,59 @@ class Judge:
         evidence = Evidence(self._request, prompt=reference.reading.text or other.reading.text, refusals=(old, new))
         if old is not None and new is not None:
             return Finding(Verdict.REFUSED, evidence=evidence)
-        refusing, serving = (other, reference) if old is None else (reference, other)
-        proofs = self._behind_refusal(refusing, serving) or self._refused_features(refusing)
+        by_reference = old is not None
+        refusing, serving = (reference, other) if by_reference else (other, reference)
+        message = refusing.reading.message
+        proofs = self._behind_refusal(refusing, serving, by_reference)
+        proofs = proofs or RefusalProbe(self._request, message, refusing.read).proofs()
+        if doubt := self._doubt_about(refusing):
+            return Finding(Verdict.UNMEASURED, note=doubt)
         # A crash says nothing of its cause, so accepting this one must not accept another request's.
-        crashed = not proofs and str(old or new).startswith("HTTP 5")
-        return _drift(proofs, _signature(old, new, *[self._request] * crashed), evidence)
+        crashed = complaints.is_crash(complaints.stable(message, self._request))
+        general = complaints.general(message, self._request)
 
-    def _behind_refusal(self, refusing: Side, serving: Side) -> tuple[Proof, ...]:
+        def with_refusal(form: str) -> str:
+            refused = forms.of_one_request(request_key(self._request)) if crashed else form
+            return forms.with_refusal(refused, general, by_reference=by_reference)
+
+        difference = [each and complaints.stable(each, self._request) for each in (old, new)]
+        if crashed and not proofs:
+            difference.append(self._request)
+        return _drift(tuple(_reworded(each, with_refusal) for each in proofs), _signature(*difference), evidence)
+
+    def _doubt_about(self, refusing: Side) -> str | None:
+        """The control: a refusal that has passed meanwhile would be blamed on whatever was taken out first."""
+        again = refusing.read(self._request)
+        if again.outcome is Outcome.SERVED:
+            for earlier in self._prover.earlier:
+                refusing.read(earlier)
+                again = refusing.read(self._request)
+        if again.outcome is Outcome.REFUSED:
+            return None
+        if again.outcome is Outcome.SERVED:
+            return f"A route refused this request, and served it when it was sent again: {refusing.reading.message}"
+        return again.message
+
+    def _behind_refusal(self, refusing: Side, serving: Side, by_reference: bool) -> tuple[Proof, ...]:
         """The rewrites that make the template raise on one route and not on the other."""
         raising = self._prover.account(refusing.reading, ids_too=False)
         rendering = None if raising is None else self._account(serving)
         if raising is None or rendering is None:
             return ()
         if raising - rendering:
-            return tuple(self._prover.proofs(raising, raising - rendering, countable=False))
+            proofs = self._prover.proofs(raising, raising - rendering, countable=False)
+            return tuple(_placed(each, on_reference=by_reference) for each in proofs)
         needed = self._prover.avoiding_refusal(rendering) - raising
-        return tuple(self._prover.proofs(rendering, needed, countable=False))
+        proofs = self._prover.proofs(rendering, needed, countable=False)
+        return tuple(_placed(each, on_reference=not by_reference) for each in proofs)
 
-    def _refused_features(self, refusing: Side) -> tuple[Proof, ...]:
-        def removal(names: Sequence[str]) -> tuple[tuple[Proof, ...], str]:
-            body = wire.loads(self._request)
-            proofs = (Proof(name, tuple(FEATURES[name](body))[:5], None) for name in names)
-            return tuple(proof for proof in proofs if proof.paths), wire.dumps(body)
 
-        def cures(names: Sequence[str]) -> bool:
-            return refusing.read(removal(names)[1]).outcome is Outcome.SERVED
-
-        present = [name for name in FEATURES if removal([name])[0]]
-        for name in present:
-            if cures([name]):
-                return removal([name])[0]
-        if len(present) < 2 or not cures(present):
-            return ()
-        for name in reversed(present):
-            if cures(rest := [each for each in present if each != name]):
-                present = rest
-        return removal(present)[0]
+def _doubts(proofs: tuple[Proof, ...]) -> Iterator[str]:
+    for proof in proofs:
+        if others := dict.fromkeys(each.cause for each in proof.lookalikes if each.cause != proof.cause):
+            yield f"This request cannot tell {proof.cause} from {' or '.join(others)}."
 
 
 def _drift(proofs: tuple[Proof, ...], signature: str, evidence: Evidence, note: str = "") -> Finding:
     causes = tuple(sorted({proof.cause for proof in proofs})) or (UNEXPLAINED,)
-    return Finding(Verdict.DRIFT, causes, signature, note, proofs, evidence)
+    return Finding(Verdict.DRIFT, causes, signature, " ".join([note, *_doubts(proofs)]).strip(), proofs, evidence)

@@ -11,10 +11,11 @@ from functools import cached_property
 
 from rapidfuzz.distance import Levenshtein
 
-from route_parity.analysis.causes import REWRITES, Rewrite, history
+from route_parity.analysis.causes import REWRITES, Rewrite, Touch, history
 from route_parity.analysis.diff import common_ends
 from route_parity.analysis.habits import HABITS
-from route_parity.core.cell import Proof
+from route_parity.analysis.lookalikes import rivals_of
+from route_parity.core.cell import Lookalike, Proof
 from route_parity.core.reading import Outcome, Reading
 from route_parity.families.template import Template, TemplateRefusal, Tokenizer
 
@@ -30,8 +31,8 @@ _LINE_START = re.compile(r"(?<=\n)(?=\S)")
 
 @dataclass(frozen=True)
 class Attempt:
-    changed: dict[Rewrite, list[str]]
-    """The rewrites that had any effect, with their paths."""
+    changed: dict[Rewrite, list[Touch]]
+    """The rewrites that had any effect, with what they changed."""
     text: str | None
     refusal: str = ""
     encoded_apart: str = ""
@@ -39,6 +40,13 @@ class Attempt:
     @property
     def rewrites(self) -> Rewrites:
         return frozenset(self.changed)
+
+    @property
+    def result(self) -> tuple[str | None, str, str]:
+        return self.text, self.refusal, self.encoded_apart
+
+    def forms_of(self, rewrite: Rewrite) -> tuple[str, ...]:
+        return tuple(sorted({touch.form for touch in self.changed[rewrite]}))
 
 
 def _added_tokens(tokenizer: Tokenizer, old: str, new: str) -> int:
@@ -186,7 +194,7 @@ class Prover:
     def proofs(self, rewrites: Rewrites, wanted: Rewrites, *, countable: bool) -> Iterator[Proof]:
         """What each wanted rewrite contributes to the whole set."""
         whole = self.attempt(rewrites)
-        for rewrite, paths in whole.changed.items():
+        for rewrite, touches in whole.changed.items():
             if rewrite not in wanted:
                 continue
             without, tokens = self.attempt(rewrites - {rewrite}), None
@@ -195,4 +203,14 @@ class Prover:
                     tokens = len(self._ids(whole)) - len(self._ids(without))
                 else:
                     tokens = _added_tokens(self._template.tokenizer, without.text, whole.text)
-            yield Proof(rewrite.cause, tuple(paths[:_MOST_PATHS]), tokens)
+            paths = tuple(touch.path for touch in touches[:_MOST_PATHS])
+            yield Proof(rewrite.cause, paths, tokens, whole.forms_of(rewrite), self._lookalikes(whole, rewrite))
+
+    def _lookalikes(self, whole: Attempt, rewrite: Rewrite) -> tuple[Lookalike, ...]:
+        """What gives the same result when it takes this rewrite's place."""
+        found = [Lookalike(rewrite.cause, whole.forms_of(rewrite))]
+        for rival in rivals_of(rewrite):
+            instead = self.attempt(whole.rewrites - {rewrite} | {rival})
+            if rival in instead.changed and instead.result == whole.result:
+                found.append(Lookalike(rival.cause, instead.forms_of(rival)))
+        return tuple(dict.fromkeys(found))[1:]

@@ -80,6 +80,8 @@ class Draft:
     """Text that is pasted after what the template renders."""
     prefill_encoded_apart: bool = False
     bos: str | None = None
+    default_variables: dict[str, Any] = field(default_factory=dict)
+    """The server's own, which the request's replace in `variables`."""
 
     @classmethod
     def of(cls, body: Body, default_variables: dict[str, Any], bos: str | None = None) -> "Draft":
@@ -103,6 +105,7 @@ class Draft:
             continue_final_message=continues,
             add_generation_prompt=not continues,
             bos=bos,
+            default_variables=default_variables,
         )
 
     def functions(self) -> Iterator[tuple[str, Body]]:

@@ -27,8 +27,12 @@ class Entry(Struct, frozen=True, kw_only=True, rename="kebab", omit_defaults=Tru
     families: tuple[str, ...]
     releases: tuple[str, ...]
     routes: str = DEFAULT_ROUTES
+    forms: tuple[str, ...] = ()
+    """The ways in which the cause may show; see `core.forms`."""
     seen_in: tuple[str, ...] = ()
     """The cases that showed it, where those were not the usual ones. Only a run of them can find it gone."""
+    seen_with: str = ""
+    """The set-up that showed it, where that was not the usual one. Only a run with it can find it gone."""
     reason: str
     link: str | None = None
     expires: date | None = None

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from route_parity.core.cell import Cell, Verdict
+from route_parity.core.cell import CHANGED, UNCOMPARED, Cell, Verdict
 from route_parity.core.known import Entry
 
 FORMAT = 1
@@ -65,6 +65,18 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     """The known-drift file's entries, so that merged shards are judged as one run would be."""
 
 
+class GateInfo(Struct, frozen=True):
+    """What it takes, beside the cells and the known-drift entries, to judge merged shards as one run."""
+
+    set_up: str = ""
+    """Empty for the usual one: no flag changed what the config file says of the servers."""
+    witnesses: tuple[int, ...] = ()
+    """For each entry, how many of the baseline's records have shown its cause."""
+    known: str = ""
+    out: str = "reports"
+    """With `known`, the paths to name in an `accept` command."""
+
+
 class CauseInfo(Struct, frozen=True):
     explanation: str
     remedy: str
@@ -80,16 +92,18 @@ class Changes(Struct, frozen=True):
     fixed: tuple[str, ...]
     """They drifted, and match now."""
     changed: tuple[str, ...]
-    """They drift in another way, or have another verdict."""
+    """They drift in another way, have another verdict, or give another prompt or refusal."""
     missing: tuple[str, ...]
     """Only the earlier run has them."""
 
 
-def status_of(verdict: Verdict, evidence: str) -> int:
-    """The exit status that one cell with this verdict earns."""
-    if verdict is Verdict.SAME_COUNT:
+def status_of(standing: str, evidence: str) -> int:
+    """The exit status that one cell with this verdict or standing earns."""
+    if standing == Verdict.SAME_COUNT:
         return 0 if evidence == "count" else 2
-    return {Verdict.UNMEASURED: 2, Verdict.DRIFT: 1}.get(verdict, 0)
+    if standing == Verdict.UNMEASURED:
+        return 2
+    return 1 if standing in (Verdict.DRIFT, CHANGED, UNCOMPARED) else 0
 
 
 @dataclass(frozen=True)
@@ -105,14 +119,24 @@ class Report:
     """What fails the gate beside drift, such as stale known-drift entries. Exit status 1."""
     changes: Changes | None = None
     stale: tuple[str, ...] = ()
-    """The failures that are about known-drift entries, and so change with that file."""
+    """The failures that are the gate's, and so change with the known-drift file."""
+    gate: GateInfo | None = None
+    """None in a report that was stored without it."""
+
+    @cached_property
+    def _tallies(self) -> Counter[tuple[Verdict, str]]:
+        return Counter((cell.verdict, cell.standing) for cell in self.cells)
 
     @cached_property
     def counts(self) -> Counter[Verdict]:
-        return Counter(cell.verdict for cell in self.cells)
+        return Counter(verdict for verdict, _ in self._tallies.elements())
 
-    def status_of(self, verdict: Verdict) -> int:
-        return status_of(verdict, self.run.evidence)
+    @cached_property
+    def standings(self) -> Counter[str]:
+        return Counter(standing for _, standing in self._tallies.elements())
+
+    def status_of(self, standing: str) -> int:
+        return status_of(standing, self.run.evidence)
 
     @property
     def compared_nothing(self) -> bool:
@@ -122,4 +146,4 @@ class Report:
     def exit_status(self) -> int:
         if self.errors or self.compared_nothing:
             return 2
-        return max(int(bool(self.failures)), *map(self.status_of, self.counts))
+        return max(int(bool(self.failures)), *map(self.status_of, self.standings))

@@ -128,9 +128,14 @@ class Template:
         """What the `queued` worker renders."""
         return _own_prompt(self, request)
 
+    @property
+    def date_formats(self) -> list[str]:
+        """How it spells today's date, if it shows that."""
+        return _date_formats(self.tokenizer.source)
+
     def on_the_day_of(self, prompt: str) -> "Template":
         """A live server may be in another time zone, or pass midnight between two readings."""
-        formats = _date_formats(self.tokenizer.source)
+        formats = self.date_formats
         days = (datetime.now() + timedelta(days=offset) for offset in (0, -1, 1))
         shown = (day for day in (self.now, *days) if any(day.strftime(each) in prompt for each in formats))
         return replace(self, now=next(shown, self.now)) if formats else self

@@ -1,7 +1,6 @@
 """What a reader wants of many cells, gathered in one walk and in bounded memory."""
 
 import re
-import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,13 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from route_parity.core.cell import UNEXPLAINED, Cell, Evidence, Verdict
+from route_parity.core.cell import CHANGED, UNEXPLAINED, Cell, Departure, Evidence, Verdict
 from route_parity.core.report import Report
 from route_parity.reporting import excerpt, visible, wording
+from route_parity.reporting.per_report import once_per_report
 
 # Every cell can have a signature or a note of its own. Past this many groups, cells are only counted.
 GROUPS = 500
-_UNCOMPARED = (Verdict.UNMEASURED, Verdict.SAME_COUNT)
+_UNREAD = (Verdict.UNMEASURED, Verdict.SAME_COUNT)
 
 
 class Row(NamedTuple):
@@ -36,14 +36,19 @@ class Example(NamedTuple):
 class Group:
     """Cells that have something in common."""
 
-    verdicts: Counter[Verdict] = field(default_factory=Counter)
-    releases: defaultdict[str, Counter[Verdict]] = field(default_factory=lambda: defaultdict(Counter))
+    verdicts: Counter[str] = field(default_factory=Counter)
+    releases: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     rows: set[tuple[str, str]] = field(default_factory=set)
 
-    def add(self, cell: Cell) -> None:
-        self.verdicts[cell.verdict] += 1
-        self.releases[cell.release][cell.verdict] += 1
+    def add(self, cell: Cell, counted_as: str) -> None:
+        self.verdicts[counted_as] += 1
+        self.releases[cell.release][counted_as] += 1
         self.rows.add((cell.family, cell.routes[1]))
+
+
+@dataclass(kw_only=True)
+class NotCompared(Group):
+    example_id: str
 
 
 @dataclass(kw_only=True)
@@ -103,6 +108,25 @@ class Finding(Group):
         return not self.is_new, self.cause == UNEXPLAINED, -cells
 
 
+@dataclass(kw_only=True)
+class BaselineEdit(Group):
+    """The cells that depart from the baseline by one and the same edit."""
+
+    departure: Departure
+    example_id: str
+    repro: str
+    routes: dict[str, None] = field(default_factory=dict)
+    moved: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return f"{wording.plural(self.verdicts.total(), 'cell')}, on {wording.some(list(self.routes), 3)}"
+
+    @property
+    def hunk(self) -> excerpt.Hunk:
+        return excerpt.departure_hunk(self.departure)
+
+
 class Change(NamedTuple):
     """One way in which cells differ from an earlier run."""
 
@@ -132,11 +156,13 @@ class Digest:
     def __init__(self, report: Report) -> None:
         self.several_routes = len(report.run.routes) > 2
         self._findings: dict[tuple[str, str | None], Finding] = {}
-        self._signatures: Counter[Verdict] = Counter()
-        self._notes: dict[tuple[Verdict, str], Group] = {}
-        self.grid: defaultdict[tuple[str, str, str], Counter[Verdict]] = defaultdict(Counter)
+        self._signatures: Counter[str] = Counter()
+        self._notes: dict[tuple[str, str], NotCompared] = {}
+        self._edits: dict[str, BaselineEdit] = {}
+        self._compared_nothing = report.compared_nothing
+        self.grid: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
         """By family, route and release."""
-        self.ungrouped: Counter[Verdict] = Counter()
+        self.ungrouped: Counter[str] = Counter()
         self._answers: Counter[str] = Counter()
         self.parted: Cell | None = None
         """The first cell whose outputs part."""
@@ -147,13 +173,16 @@ class Digest:
             self._add(cell)
 
     def _add(self, cell: Cell) -> None:
-        self.grid[cell.family, cell.routes[1], cell.release][cell.verdict] += 1
+        self.grid[cell.family, cell.routes[1], cell.release][cell.standing] += 1
         if change := self.change_of.get(cell.id):
             change.causes.update(cell.causes)
         if cell.answers:
             self._add_answers(cell, cell.answers.repeatable, cell.answers.part_at is not None)
-        if cell.verdict in _UNCOMPARED:
+        if self._needs_a_note(cell):
             self._add_note(cell)
+        if cell.changed:
+            for departure in cell.changed.departures:
+                self._add_edit(cell, departure, cell.changed.moved)
         if cell.drifts:
             for cause in cell.causes or (UNEXPLAINED,):
                 # An accepted cause is no news, even in a cell that fails for another.
@@ -165,14 +194,34 @@ class Digest:
         if repeatable and part and self.parted is None:
             self.parted = cell
 
+    def _needs_a_note(self, cell: Cell) -> bool:
+        if cell.verdict in _UNREAD:
+            return True
+        if cell.verdict not in (Verdict.REFUSED, Verdict.UNSUPPORTED) or cell.changed:
+            return False
+        # Some built-in cases are there to be refused. Once a baseline records that, it is no news.
+        unrecorded_refusal = cell.verdict is Verdict.REFUSED and cell.recorded_causes is None
+        return cell.own or cell.uncompared or unrecorded_refusal or self._compared_nothing
+
     def _add_note(self, cell: Cell) -> None:
-        key = cell.verdict, "\n".join(visible.message(cell.note, 1000))
+        key = cell.standing, "\n".join(visible.message(excerpt.why_not_compared(cell), 1000))
         if key not in self._notes:
             if len(self._notes) == GROUPS:
-                self.ungrouped[cell.verdict] += 1
+                self.ungrouped[cell.standing] += 1
                 return
-            self._notes[key] = Group()
-        self._notes[key].add(cell)
+            self._notes[key] = NotCompared(example_id=cell.id)
+        self._notes[key].add(cell, cell.standing)
+
+    def _add_edit(self, cell: Cell, departure: Departure, moved: tuple[str, ...]) -> None:
+        if departure.key not in self._edits:
+            if len(self._edits) == GROUPS:
+                self.ungrouped[CHANGED] += 1
+                return
+            self._edits[departure.key] = BaselineEdit(departure=departure, example_id=cell.id, repro=cell.repro)
+        edit = self._edits[departure.key]
+        edit.add(cell, CHANGED)
+        edit.routes |= dict.fromkeys(departure.routes)
+        edit.moved |= dict.fromkeys(moved)
 
     def _add_cause(self, cell: Cell, cause: str, rank: tuple[int, ...]) -> None:
         signature = cell.signature if cause == UNEXPLAINED else None
@@ -186,7 +235,7 @@ class Digest:
             self._findings[cause, signature] = finding
         elif rank < finding.example.rank:
             finding.example = _example(cell, rank)
-        finding.add(cell)
+        finding.add(cell, cell.verdict)
         cost = cell.token_delta if cause == UNEXPLAINED else None
         for proof in cell.proofs:
             if proof.cause == cause:
@@ -203,10 +252,19 @@ class Digest:
         return sorted(self._findings.values(), key=Finding.urgency)
 
     @property
-    def notes(self) -> list[tuple[str, Group]]:
-        """Cells whose prompts were not compared, by the reason. The commonest first."""
-        groups = [(note, group) for (_, note), group in self._notes.items()]
-        return sorted(groups, key=lambda item: -item[1].verdicts.total())
+    def edits(self) -> list[BaselineEdit]:
+        """The commonest first."""
+        return sorted(self._edits.values(), key=lambda edit: -edit.verdicts.total())
+
+    @property
+    def notes(self) -> list[tuple[str, NotCompared]]:
+        """Cells whose prompts were not compared, by the reason. Those that fail first, then the commonest."""
+
+        def urgency(item: tuple[tuple[str, str], Group]) -> tuple[bool, int]:
+            (standing, _), group = item
+            return standing not in wording.ALARMING, -group.verdicts.total()
+
+        return [(note, group) for (_, note), group in sorted(self._notes.items(), key=urgency)]
 
     @property
     def answers(self) -> str:
@@ -231,10 +289,10 @@ class Digest:
     def label(self, row: Row) -> str:
         return visible.line(f"{row.family} ({row.route})" if self.several_routes else row.family)
 
-    def counts(self, row: Row, release: str) -> Counter[Verdict]:
+    def counts(self, row: Row, release: str) -> Counter[str]:
         return self.grid.get((*row, release), Counter())
 
-    def glance(self, row: Row, release: str) -> list[tuple[Verdict, int]]:
+    def glance(self, row: Row, release: str) -> list[tuple[str, int]]:
         """What to show of one square of the grid: all that needs a look, or else the best that it has."""
         counts = self.counts(row, release)
         present = [(verdict, counts[verdict]) for verdict in wording.WORST_FIRST if counts[verdict]]
@@ -242,9 +300,9 @@ class Digest:
 
     def clears(self, finding: Finding, release: str) -> bool:
         """Whether a release was looked at closely enough to say that it does not have this drift."""
-        counts = sum((self.counts(Row(*row), release) for row in finding.rows), Counter[Verdict]())
-        compared = counts.keys() & {Verdict.MATCH, Verdict.DRIFT, Verdict.KNOWN}
-        return bool(compared) and counts.keys().isdisjoint(_UNCOMPARED) and release not in finding.releases
+        counts = sum((self.counts(Row(*row), release) for row in finding.rows), Counter[str]())
+        compared = counts.keys() & {CHANGED, Verdict.MATCH, Verdict.DRIFT, Verdict.KNOWN}
+        return bool(compared) and counts.keys().isdisjoint(_UNREAD) and release not in finding.releases
 
     def reach(self, group: Group, limit: int) -> str:
         """The families, releases and routes of a group, naming up to `limit` of each."""
@@ -262,12 +320,14 @@ class Digest:
             said += f" by {among(routes, {route for _, route in group.rows}, 'routes')}"
         return said
 
-    def rest(self, findings: list[Finding], notes: list[tuple[str, Group]]) -> str:
+    def rest(self, findings: list[Finding], notes: list[tuple[str, NotCompared]], edits: list[BaselineEdit]) -> str:
         """Own up to the groups that a format has no room for, and to the cells that are in no group."""
         parts = []
         if findings:
             new = sum(finding.is_new for finding in findings)
             parts.append(f"{wording.plural(len(findings), 'more finding')} ({new:,} new)")
+        if edits:
+            parts.append(f"{wording.plural(len(edits), 'more edit')} since the baseline")
         if notes:
             parts.append(f"{wording.plural(len(notes), 'more reason')} for cells not compared")
         if self.ungrouped:
@@ -275,12 +335,7 @@ class Digest:
         return f"Not shown: {'; '.join(parts)}. report.json has every cell." if parts else ""
 
 
-_DIGESTS: dict[int, Digest] = {}
-
-
+@once_per_report
 def digest_of(report: Report) -> Digest:
-    """The digest that all formats share for as long as the report lives, so that they share one walk."""
-    if id(report) not in _DIGESTS:
-        _DIGESTS[id(report)] = Digest(report)
-        weakref.finalize(report, _DIGESTS.pop, id(report))
-    return _DIGESTS[id(report)]
+    """All formats share it, and so share one walk."""
+    return Digest(report)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import Postfix, Prefix
 
 from route_parity.core import wire
-from route_parity.core.cell import Cell, Edit
+from route_parity.core.cell import Cell, Departure, Edit, Verdict
 from route_parity.core.report import CauseInfo
 from route_parity.reporting import visible, wording
 
@@ -15,8 +15,11 @@ Side = Literal["both", "reference", "other"]
 Hunk = list[tuple[Side, str]]
 Fact = tuple[str, str]
 
+WAS_AND_NOW: Hunk = [("reference", "accepted"), ("both", " "), ("other", "now")]
+
 _MARKS: dict[Side, tuple[str, str]] = {"both": ("", ""), "reference": ("[-", "-]"), "other": ("{+", "+}")}
 _REQUEST_CHARACTERS = 20_000
+_FORMS = 5
 
 
 class Size(NamedTuple):
@@ -97,6 +100,14 @@ def changes(cell: Cell, size: Size) -> Excerpt:
     return Excerpt(hunks, len(edits) - sum(map(len, groups)))
 
 
+def departure_hunk(departure: Departure) -> Hunk:
+    """The recorded text stands where the reference's does in a diff of two routes."""
+    if not (departure.before or departure.after):
+        return [("reference", visible.line(departure.old)), ("other", visible.line(departure.new))]
+    spans = _spans(departure.old, departure.new, FULL.span)
+    return [("both", f"…{visible.line(departure.before)}"), *spans, ("both", f"{visible.line(departure.after)}…")]
+
+
 def marked(hunk: Hunk) -> str:
     """A hunk as in `git diff --word-diff`."""
     return "".join([_MARKS[side][0] + text + _MARKS[side][1] for side, text in hunk])
@@ -108,7 +119,7 @@ def legend(cell: Cell) -> Hunk:
 
 
 def labelled(fact: Fact) -> str:
-    return f"{fact[0]:<9}{fact[1]}"
+    return f"{fact[0]:<8} {fact[1]}"
 
 
 def observations(cell: Cell) -> Iterator[Fact]:
@@ -119,6 +130,25 @@ def observations(cell: Cell) -> Iterator[Fact]:
                 yield "refused", f"by {visible.line(route)}: {visible.line(refusal)}"
     if cell.note:
         yield "note", visible.line(cell.note, 1000)
+    for form in cell.new_forms[:_FORMS]:
+        yield "new form", visible.line(form)
+
+
+def why_not_compared(cell: Cell) -> str:
+    if cell.verdict is not Verdict.REFUSED or cell.evidence is None:
+        return cell.note
+    # The outputs have the messages without the request's text, and so have the same for many cells.
+    messages = [output.text for output in cell.output_pair] if cell.outputs else cell.evidence.refusals
+    return "\n".join(f"{route} refuses: {message}" for route, message in zip(cell.routes, messages, strict=True))
+
+
+def against_the_baseline(cell: Cell) -> Iterator[Fact]:
+    if cell.uncompared:
+        yield "fails", "its prompts were not compared, and that has not been accepted"
+    if cell.changed:
+        yield "moved", wording.moved(cell.changed.moved)
+        for departure in cell.changed.departures:
+            yield "changed", f"on {wording.some(departure.routes, 2)}: {marked(departure_hunk(departure))}"
 
 
 def answers(cell: Cell) -> Iterator[Fact]:
@@ -156,6 +186,7 @@ def advice(info: CauseInfo | None) -> Iterator[Fact]:
 
 def facts(cell: Cell, causes: dict[str, CauseInfo]) -> Iterator[Fact]:
     """Everything about a cell but its request, its changes and its command."""
+    yield from against_the_baseline(cell)
     yield from observations(cell)
     if counts := wording.token_counts(cell):
         yield "tokens", counts
@@ -206,4 +237,4 @@ def describe(cell: Cell, causes: dict[str, CauseInfo]) -> str:
     rows += facts(cell, causes)
     if cell.repro:
         rows.append(("repro", visible.command(cell.repro)))
-    return "\n".join([f"{visible.line(cell.id)}: {cell.verdict}", *map(labelled, rows)])
+    return "\n".join([f"{visible.line(cell.id)}: {cell.standing}", *map(labelled, rows)])

@@ -10,7 +10,8 @@ from route_parity.core.errors import ParityError
 from route_parity.core.report import Report
 from route_parity.files.text import replacing
 
-FORMATS = {"report.json": "stored", "junit.xml": "junit", "summary.md": "markdown", "report.html": "html"}
+REPORT = "report.json"
+FORMATS = {REPORT: "stored", "junit.xml": "junit", "summary.md": "markdown", "report.html": "html"}
 
 
 @contextmanager
@@ -21,12 +22,16 @@ def _writing_to(folder: Path | str) -> Iterator[None]:
         raise ParityError(f"cannot write to {folder}: {error.strerror}; choose another with --out") from None
 
 
+def set_aside_as(file: Path) -> Path:
+    return file.with_name(f"{file.name}.previous")
+
+
 def set_aside(folder: Path) -> None:
     """Before a run: if it fails, the last run's reports must not pass for its own."""
     with _writing_to(folder):
         for name in FORMATS:
             if (folder / name).exists():
-                (folder / name).replace(folder / f"{name}.previous")
+                (folder / name).replace(set_aside_as(folder / name))
 
 
 def check_writable(folder: Path) -> None:

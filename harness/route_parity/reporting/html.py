@@ -15,7 +15,7 @@ import jinja2
 from markupsafe import Markup
 from msgspec.json import encode
 
-from route_parity.core.cell import Cell, Verdict
+from route_parity.core.cell import Cell
 from route_parity.core.report import Report
 from route_parity.reporting import excerpt, visible, wording
 from route_parity.reporting.digest import Digest, digest_of
@@ -74,7 +74,8 @@ def _detail(cell: Cell, pool: _Pool) -> int:
         "refusals": cell.evidence.refusals,
     }
     answers = cell.answers and (wording.answer(cell.answers), cell.answers)
-    return pool.add((cell.note, cell.proofs, cell.accepted, answers, evidence))
+    gate = [*excerpt.against_the_baseline(cell), *(("new form", visible.line(each)) for each in cell.new_forms)]
+    return pool.add((cell.note, cell.proofs, cell.accepted, answers, evidence, gate))
 
 
 class _Cells:
@@ -82,35 +83,36 @@ class _Cells:
 
     def __init__(self, report: Report, digest: Digest) -> None:
         self.pool = _Pool()
-        self.unlisted: Counter[Verdict] = Counter()
-        self.bare: Counter[Verdict] = Counter()
+        self.unlisted: Counter[str] = Counter()
+        self.bare: Counter[str] = Counter()
         rows: list[bytes] = []
         squares: dict[tuple[str, str, tuple[str, str]], int] = {}
-        tiers = {verdict: "failing" if report.status_of(verdict) else "passing" for verdict in Verdict}
+        tiers = {verdict: "failing" if report.status_of(verdict) else "passing" for verdict in wording.WORST_FIRST}
         examples = {finding.example.cell.id for finding in digest.findings[:_FINDINGS]}
+        examples.update(edit.example_id for edit in digest.edits[:_FINDINGS])
         examples.update([digest.parted.id] if digest.parted else [])
         for cell in report.cells:
-            tier = "example" if cell.id in examples else tiers[cell.verdict]
+            tier = "example" if cell.id in examples else tiers[cell.standing]
             if len(rows) >= LISTED_CELLS[tier]:
-                self.unlisted[cell.verdict] += 1
+                self.unlisted[cell.standing] += 1
                 continue
             detail: int | bool = True
-            if cell.evidence or cell.note or cell.answers or cell.proofs:
+            if cell.evidence or cell.note or cell.answers or cell.proofs or cell.changed:
                 if self.pool.size < EVIDENCE_BYTES[tier]:
                     detail = _detail(cell, self.pool)
                 else:
                     detail = False
-                    self.bare[cell.verdict] += 1
+                    self.bare[cell.standing] += 1
             change = digest.change_of.get(cell.id)
             row = (
                 cell.id,
                 squares.setdefault((cell.family, cell.release, cell.routes), len(squares)),
-                cell.verdict,
+                cell.standing,
                 cell.causes,
                 cell.signature,
                 cell.prompt_tokens,
                 cell.stand_in,
-                cell.note[:160],
+                excerpt.why_not_compared(cell)[:160],
                 visible.command(cell.repro),
                 change and change.kind,
                 detail,
@@ -141,14 +143,15 @@ def write(report: Report, out: TextIO) -> None:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(prose=_prose, line=visible.line, number="{:,}".format)
-    findings, notes = digest.findings, digest.notes
+    findings, notes, edits = digest.findings, digest.notes, digest.edits
     page = environment.from_string(template).generate(
         report=report,
         digest=digest,
         cells=cells,
         findings=findings[:_FINDINGS],
         notes=notes[:_MESSAGES],
-        rest=digest.rest(findings[_FINDINGS:], notes[_MESSAGES:]),
+        rest=digest.rest(findings[_FINDINGS:], notes[_MESSAGES:], edits[_FINDINGS:]),
+        edits=edits[:_FINDINGS],
         messages=_MESSAGES,
         excerpt=excerpt,
         visible=visible,

@@ -8,6 +8,7 @@ from typing import NamedTuple, TextIO
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.report import Report
 from route_parity.reporting import excerpt, visible, wording
+from route_parity.reporting.posting import for_posting
 
 # CI systems refuse files of some tens of megabytes. Past these sizes, cells share a test case for each
 # suite and verdict. Failing cells have their own room, so that passing ones cannot crowd them out.
@@ -54,12 +55,16 @@ class _Suites:
 
 def _cell_test(report: Report, cell: Cell, suite: str) -> _Test:
     name = visible.line(cell.id, 1000)
-    if cell.verdict is Verdict.MATCH:
+    if cell.standing == Verdict.MATCH:
         return _Test(suite, name)
-    message = f"{cell.verdict}: {wording.some(cell.causes, 10) or visible.line(cell.note, 200)}".rstrip(": ")
-    if tag := _FAILING.get(report.status_of(cell.verdict)):
-        return _Test(suite, name, tag, cell.verdict, message, excerpt.describe(cell, report.causes))
-    if cell.verdict in (Verdict.KNOWN, Verdict.UNSUPPORTED):
+    message = (
+        f"{cell.standing}: {wording.some(cell.causes, 10) or visible.line(excerpt.why_not_compared(cell), 400)}".rstrip(
+            ": "
+        )
+    )
+    if tag := _FAILING.get(report.status_of(cell.standing)):
+        return _Test(suite, name, tag, cell.standing, message, excerpt.describe(cell, report.causes))
+    if cell.verdict in (Verdict.KNOWN, Verdict.REFUSED, Verdict.UNSUPPORTED):
         reasons = f" ({wording.some(cell.accepted, 1)})" if cell.accepted else ""
         return _Test(suite, name, "skipped", message=message + reasons)
     return _Test(suite, name, "system-out", body=message)
@@ -67,17 +72,17 @@ def _cell_test(report: Report, cell: Cell, suite: str) -> _Test:
 
 def _add_cells(report: Report, suites: _Suites) -> None:
     room = {True: FAILING_BYTES, False: PASSING_BYTES}
-    fails = {verdict: report.status_of(verdict) > 0 for verdict in Verdict}
-    unlisted: Counter[tuple[str, Verdict]] = Counter()
-    samples: dict[tuple[str, Verdict], _Test] = {}
+    fails = {verdict: report.status_of(verdict) > 0 for verdict in wording.WORST_FIRST}
+    unlisted: Counter[tuple[str, str]] = Counter()
+    samples: dict[tuple[str, str], _Test] = {}
     for cell in report.cells:
         suite = visible.line(f"{cell.family}/{cell.release}")
-        if room[fails[cell.verdict]] > 0:
-            room[fails[cell.verdict]] -= suites.add(_cell_test(report, cell, suite))
+        if room[fails[cell.standing]] > 0:
+            room[fails[cell.standing]] -= suites.add(_cell_test(report, cell, suite))
         else:
-            unlisted[suite, cell.verdict] += 1
-            if (suite, cell.verdict) not in samples:
-                samples[suite, cell.verdict] = _cell_test(report, cell, suite)
+            unlisted[suite, cell.standing] += 1
+            if (suite, cell.standing) not in samples:
+                samples[suite, cell.standing] = _cell_test(report, cell, suite)
     for (suite, verdict), test in samples.items():
         said = f"{wording.plural(unlisted[suite, verdict], f'more {verdict} cell')}, listed in report.json"
         body = f"{said}. The first is {test.body or test.name}"
@@ -100,7 +105,7 @@ def _counts(tags: Counter[str | None]) -> str:
 
 
 def write(report: Report, out: TextIO) -> None:
-    suites = _Suites()
+    report, suites = for_posting(report), _Suites()
     for test in _run_tests(report):
         suites.add(test)
     _add_cells(report, suites)

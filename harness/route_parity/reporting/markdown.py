@@ -8,7 +8,8 @@ from typing import TextIO
 from route_parity.core.cell import Cell
 from route_parity.core.report import CauseInfo, Report, RunInfo
 from route_parity.reporting import excerpt, visible, wording
-from route_parity.reporting.digest import Digest, Finding, Row, digest_of
+from route_parity.reporting.digest import BaselineEdit, Digest, Finding, Row, digest_of
+from route_parity.reporting.posting import for_posting
 
 # A GitHub comment holds 65,536 characters. The rest is left for whoever posts it.
 LIMIT = 60_000
@@ -54,10 +55,10 @@ def _facts(facts: Iterable[excerpt.Fact]) -> Iterator[str]:
         yield _block(lines)
 
 
-def _diff(cell: Cell, changes: excerpt.Excerpt) -> Iterator[str]:
+def _diff(sides: tuple[str, str], changes: excerpt.Excerpt) -> Iterator[str]:
     if not changes.hunks:
         return
-    lines = [f"--- {visible.line(cell.routes[0])}", f"+++ {visible.line(cell.routes[1])}"]
+    lines = [f"--- {visible.line(sides[0])}", f"+++ {visible.line(sides[1])}"]
     for hunk in changes.hunks:
         for sign, absent in (("-", "other"), ("+", "reference")):
             lines.append(f"{sign} " + "".join(text for side, text in hunk if side != absent))
@@ -88,10 +89,20 @@ def _finding(digest: Digest, finding: Finding, info: CauseInfo | None, *, is_ope
     blocks = [
         f"<details{' open' * is_open}><summary>{title}</summary>",
         f"In {_code(digest.reach(finding, 8))}{paths}. {_advice(info)}".rstrip(),
-        *_diff(cell, finding.example.changes),
+        *_diff(cell.routes, finding.example.changes),
         *_facts(finding.facts()),
         *([_block([visible.command(cell.repro)], "sh")] if cell.repro else []),
         "</details>",
+    ]
+    return "\n\n".join(blocks)
+
+
+def _edit(digest: Digest, edit: BaselineEdit) -> str:
+    moved = wording.moved(list(edit.moved))
+    blocks = [
+        f"{_code(edit.title)} in {_code(digest.reach(edit, 8))}. What moved: {_code(moved)}.",
+        *_diff(("accepted", "now"), excerpt.Excerpt([edit.hunk], 0)),
+        *([_block([visible.command(edit.repro)], "sh")] if edit.repro else []),
     ]
     return "\n\n".join(blocks)
 
@@ -105,7 +116,7 @@ def _summary(report: Report, digest: Digest) -> Iterator[str]:
         items = [f"- {_prose(change.summary)}: {_code(wording.some(change.ids, 5))}" for change in digest.changes]
         yield "\n".join(items) or "Nothing changed."
     cells = wording.plural(report.counts.total(), "cell")
-    yield f"{cells} of {_code(wording.subject(report.run))}: {wording.tally(report.counts) or 'none'}."
+    yield f"{cells} of {_code(wording.subject(report.run))}: {wording.tally(report.standings) or 'none'}."
     for label in report.run.labels:
         yield f"> Note: {_prose(label)}"
     for title, messages in (("Errors", report.errors), ("Gate failures", report.failures)):
@@ -114,7 +125,11 @@ def _summary(report: Report, digest: Digest) -> Iterator[str]:
             yield _block(line for text in wording.first(messages, _MESSAGES) for line in visible.message(text, 1000))
     if digest.grid:
         yield _grid(digest)
-    findings, notes = digest.findings, digest.notes
+    findings, notes, edits = digest.findings, digest.notes, digest.edits
+    if edits:
+        yield "### Changed since it was accepted"
+    for edit in edits[:_FINDINGS]:
+        yield _edit(digest, edit)
     if notes:
         yield "### Prompts not compared"
     for note, group in notes[:_MESSAGES]:
@@ -130,11 +145,12 @@ def _summary(report: Report, digest: Digest) -> Iterator[str]:
         for number, finding in enumerate(section):
             is_open = is_new and number < _OPEN_FINDINGS
             yield _finding(digest, finding, report.causes.get(finding.cause), is_open=is_open)
-    if rest := digest.rest(findings[_FINDINGS:], notes[_MESSAGES:]):
+    if rest := digest.rest(findings[_FINDINGS:], notes[_MESSAGES:], edits[_FINDINGS:]):
         yield rest
 
 
 def write(report: Report, out: TextIO) -> None:
+    report = for_posting(report)
     room = LIMIT - len(_CUT) - 1
     is_cut = False
     for block in _summary(report, digest_of(report)):
@@ -161,7 +177,7 @@ def bug_report(cell: Cell, causes: dict[str, CauseInfo], run: RunInfo) -> str:
         "## What happens",
         f"One request was sent through two routes. {reference} is the reference, and {other} should give"
         " the model the same prompt and report the same `prompt_tokens`.",
-        *_diff(cell, excerpt.changes(cell, excerpt.FULL)),
+        *_diff(cell.routes, excerpt.changes(cell, excerpt.FULL)),
         *_facts([*seen, *excerpt.answers(cell)]),
     ]
     items = []

@@ -8,7 +8,7 @@ import msgspec
 
 from route_parity.core.cell import Cell
 from route_parity.core.errors import InputError
-from route_parity.core.report import FORMAT, CauseInfo, Changes, Report, RunInfo
+from route_parity.core.report import FORMAT, CauseInfo, Changes, GateInfo, Report, RunInfo
 from route_parity.files.shelf import Shelf
 
 
@@ -24,6 +24,7 @@ class _Stored(_Format):
     failures: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()
     changes: Changes | None = None
+    gate: GateInfo | None = None
 
 
 def write(report: Report, out: TextIO) -> None:
@@ -34,6 +35,8 @@ def write(report: Report, out: TextIO) -> None:
         "counts": dict(sorted(report.counts.items())),
     }
     head |= {name: getattr(report, name) for name in _Stored.__struct_fields__ if name not in ("format", "cells")}
+    if report.gate is None:
+        del head["gate"]
     out.write(msgspec.json.format(msgspec.json.encode(head), indent=1).decode().removesuffix("\n}") + ',\n "cells": [')
     for position, cell in enumerate(report.cells):
         out.write(("," if position else "") + "\n  " + msgspec.json.encode(cell).decode())
@@ -54,4 +57,6 @@ def load(path: Path) -> Report:
         raise InputError(path, None, error.strerror or str(error)) from None
     except (msgspec.DecodeError, ValueError) as error:
         raise InputError(path, None, f"not a whole report.json: {error}") from None
-    return Report(stored.run, cells, stored.causes, stored.errors, stored.failures, stored.changes, stored.stale)
+    return Report(
+        stored.run, cells, stored.causes, stored.errors, stored.failures, stored.changes, stored.stale, stored.gate
+    )

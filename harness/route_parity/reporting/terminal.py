@@ -1,21 +1,24 @@
 """A report or a cell, for the person at the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rich.console import Console
 from rich.text import Text
 
-from route_parity.core.cell import Cell, Verdict
+from route_parity.core.cell import CHANGED, UNCOMPARED, Cell, Verdict
 from route_parity.core.report import CauseInfo, Report
 from route_parity.reporting import excerpt, visible, wording
-from route_parity.reporting.digest import Digest, Finding, digest_of
+from route_parity.reporting.digest import BaselineEdit, Digest, Finding, digest_of
 
 # A finding takes two lines in brief and about seven more in full.
 _FINDING_LINES = 70
 _FINDINGS = 40
 _MESSAGES = 5
+_EDITS = 12
 
-_VERDICT_STYLES = {
+_VERDICT_STYLES: dict[str, str] = {
+    CHANGED: "bold red",
+    UNCOMPARED: "bold red",
     Verdict.MATCH: "green",
     Verdict.DRIFT: "bold red",
     Verdict.KNOWN: "yellow",
@@ -74,9 +77,9 @@ class _Screen:
         for hunk in changes.hunks:
             self.line(("  | ", "dim"), self.hunk(hunk))
 
-    def repro(self, cell: Cell) -> None:
-        if cell.repro:
-            self.line("  ", (visible.command(cell.repro), "cyan"))
+    def repro(self, command: str) -> None:
+        if command:
+            self.line("  ", (visible.command(command), "cyan"))
 
 
 def show_report(report: Report, console: Console) -> None:
@@ -89,15 +92,20 @@ def show_report(report: Report, console: Console) -> None:
         if not digest.changes:
             screen.line("  Nothing changed.")
     _grid(screen, digest)
-    findings, notes = digest.findings, digest.notes
+    findings, notes, edits = digest.findings, digest.notes, digest.edits
+    if edits:
+        screen.heading("Changed since it was accepted", "bold underline")
+    for edit in edits[:_EDITS]:
+        _edit(screen, digest, edit)
     _findings(screen, digest, findings[:_FINDINGS], report.causes)
     if notes:
         screen.heading("Prompts not compared")
     for note, group in notes[:_MESSAGES]:
-        screen.line("  ", _tally(group.verdicts), f" in {digest.reach(group, 2)}")
+        example = (f", such as {visible.line(group.example_id)}", "dim")
+        screen.line("  ", _tally(group.verdicts), f" in {digest.reach(group, 2)}", example)
         for line in note.splitlines():
             screen.prose(line, "  | ")
-    if rest := digest.rest(findings[_FINDINGS:], notes[_MESSAGES:]):
+    if rest := digest.rest(findings[_FINDINGS:], notes[_MESSAGES:], edits[_EDITS:]):
         screen.line()
         screen.prose(rest)
     if digest.answers:
@@ -108,7 +116,7 @@ def show_report(report: Report, console: Console) -> None:
     _closing(screen, report)
 
 
-def _tally(counts: dict[Verdict, int]) -> Text:
+def _tally(counts: Mapping[str, int]) -> Text:
     present = (verdict for verdict in wording.WORST_FIRST if counts.get(verdict))
     return Text(", ").join(Text(wording.tally(counts, [v]), _VERDICT_STYLES[v]) for v in present)
 
@@ -129,7 +137,7 @@ def _grid(screen: _Screen, digest: Digest) -> None:
         width = max(line.cell_len for line in lines) + 3
         return [_padded(line, width) for line in lines]
 
-    def square(glance: list[tuple[Verdict, int]], total: int) -> list[Text]:
+    def square(glance: list[tuple[str, int]], total: int) -> list[Text]:
         lines = [Text(f"{count:>{digits},}/{total:,} {v}", _VERDICT_STYLES[v]) for v, count in glance]
         return lines or [Text("-", "dim")]
 
@@ -146,6 +154,15 @@ def _grid(screen: _Screen, digest: Digest) -> None:
         screen.line()
         for parts in zip(*block, strict=True):
             screen.line(*parts)
+
+
+def _edit(screen: _Screen, digest: Digest, edit: BaselineEdit) -> None:
+    screen.line()
+    screen.line((edit.title, "bold"), f"; {digest.reach(edit, 4)}")
+    screen.facts([("moved", wording.moved(list(edit.moved)))])
+    screen.line(("  edit".ljust(_LABEL_WIDTH), "dim"), screen.hunk(excerpt.WAS_AND_NOW))
+    screen.line(("  | ", "dim"), screen.hunk(edit.hunk))
+    screen.repro(edit.repro)
 
 
 def _findings(screen: _Screen, digest: Digest, findings: list[Finding], causes: dict[str, CauseInfo]) -> None:
@@ -176,7 +193,7 @@ def _in_full(screen: _Screen, digest: Digest, finding: Finding, info: CauseInfo 
     screen.facts([("where", digest.reach(finding, 4) + paths), *excerpt.advice(info)])
     screen.changes(finding.example.cell, finding.example.changes)
     screen.facts(finding.facts())
-    screen.repro(finding.example.cell)
+    screen.repro(finding.example.cell.repro)
 
 
 def _in_brief(screen: _Screen, digest: Digest, finding: Finding) -> None:
@@ -186,7 +203,7 @@ def _in_brief(screen: _Screen, digest: Digest, finding: Finding) -> None:
         if longer.cell_len <= screen.console.width or not screen.console.is_terminal:
             line = longer
     screen.line(line)
-    screen.repro(finding.example.cell)
+    screen.repro(finding.example.cell.repro)
 
 
 def _closing(screen: _Screen, report: Report) -> None:
@@ -200,7 +217,7 @@ def _closing(screen: _Screen, report: Report) -> None:
     for label in report.run.labels:
         screen.prose(visible.line(label), "Note: ", "dim")
     if report.counts:
-        screen.line(f"{wording.plural(report.counts.total(), 'cell')}: ", _tally(report.counts))
+        screen.line(f"{wording.plural(report.counts.total(), 'cell')}: ", _tally(report.standings))
     word, reasons = wording.outcome(report)
     screen.line((word, _STATUS_STYLES[report.exit_status]), f": {reasons} (exit status {report.exit_status})")
 
@@ -208,10 +225,10 @@ def _closing(screen: _Screen, report: Report) -> None:
 def show_cell(cell: Cell, causes: dict[str, CauseInfo], console: Console, *, request: bool = True) -> None:
     """One cell in full. Leave its `request` out where that has been shown already."""
     screen = _Screen(console)
-    screen.line((visible.line(cell.id), "bold"), ": ", (cell.verdict, _VERDICT_STYLES[cell.verdict]))
+    screen.line((visible.line(cell.id), "bold"), ": ", (cell.standing, _VERDICT_STYLES[cell.standing]))
     screen.changes(cell, excerpt.changes(cell, excerpt.FULL))
     screen.facts(excerpt.facts(cell, causes))
-    screen.repro(cell)
+    screen.repro(cell.repro)
     for title, body in excerpt.requests(cell) if request else ():
         screen.heading(title)
         screen.line(body)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from route_parity.core.cell import Answers, Cell, Verdict
+from route_parity.core.cell import CHANGED, UNCOMPARED, Answers, Cell, Verdict
 from route_parity.core.report import Report, RunInfo
 from route_parity.reporting import visible
 
-ALARMING = (Verdict.UNMEASURED, Verdict.DRIFT, Verdict.SAME_COUNT)
+ALARMING: tuple[str, ...] = (Verdict.UNMEASURED, Verdict.DRIFT, CHANGED, UNCOMPARED, Verdict.SAME_COUNT)
 WORST_FIRST = (*ALARMING, Verdict.KNOWN, Verdict.MATCH, Verdict.REFUSED, Verdict.UNSUPPORTED)
 CODE = re.compile("`([^`]+)`")
 """Splits a sentence into words and code, in turn."""
@@ -28,7 +28,7 @@ def first(messages: Sequence[str], limit: int) -> list[str]:
     return [*messages[:limit], *([f"… and {rest:,} more, in report.json"] if rest > 0 else [])]
 
 
-def tally(counts: Mapping[Verdict, int], verdicts: Iterable[Verdict] = WORST_FIRST) -> str:
+def tally(counts: Mapping[str, int], verdicts: Iterable[str] = WORST_FIRST) -> str:
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in verdicts if counts.get(verdict))
 
 
@@ -52,6 +52,10 @@ def token_counts(cell: Cell) -> str:
     return counts + delta + (", by a stand-in tokenizer" if cell.stand_in else "")
 
 
+def moved(facts: Sequence[str]) -> str:
+    return visible.line("; ".join(facts) or "none of template, tokenizer, build and flags, so the server itself", 1000)
+
+
 def answer(answers: Answers) -> str:
     if not answers.repeatable:
         return "a route did not repeat its own output, so the outputs show nothing"
@@ -68,12 +72,14 @@ def subject(run: RunInfo) -> str:
 
 def outcome(report: Report) -> tuple[str, str]:
     """One word for the exit status, and the reasons for it."""
-    counts = report.counts
+    counts = report.standings
     reasons = {
         plural(len(report.errors), "error"): bool(report.errors),
         "nothing was compared": report.compared_nothing,
         f"{plural(counts[Verdict.UNMEASURED], 'cell')} unmeasured": counts[Verdict.UNMEASURED],
         f"new drift in {plural(counts[Verdict.DRIFT], 'cell')}": counts[Verdict.DRIFT],
+        f"{plural(counts[CHANGED], 'cell')} changed": counts[CHANGED],
+        f"{plural(counts[UNCOMPARED], 'cell')} not compared": counts[UNCOMPARED],
         plural(len(report.failures), "gate failure"): bool(report.failures),
     }
     said = [reason for reason, holds in reasons.items() if holds]

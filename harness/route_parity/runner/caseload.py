@@ -28,19 +28,24 @@ class Caseload:
         self._shelf = Shelf(Case)
         self._twins = Twins(lambda position: self._shelf[position].request)
         self._digest = hashlib.sha256()
+        self._built_in: frozenset[str] = frozenset()
         self.add(cases)
 
     @classmethod
     def of(cls, settings: Settings) -> "Caseload":
         if not settings.requests:
-            return cls(load_cases([BUILTIN_CASES, *map(Path, settings.case_paths)]))
+            load = cls(load_cases([BUILTIN_CASES, *map(Path, settings.case_paths)]))
+            own = {case.id for case in load_cases([Path(each) for each in settings.case_paths])}
+            load._built_in = frozenset(load.ids) - own
+            return load
         from route_parity.cases.requests import read_requests
 
         load, unreadable = cls(), Counter[str]()
 
         def note(error: InputError) -> None:
             unreadable["entries"] += 1
-            load.errors += [str(error)] * (len(load.errors) < _MOST_ERRORS)
+            if len(load.errors) < _MOST_ERRORS:
+                load.errors.append(str(error))
 
         for path, name in zip(settings.requests, request_names(settings.requests), strict=True):
             load.add(read_requests(Path(path), name, note))
@@ -55,6 +60,9 @@ class Caseload:
             self._shelf.put(len(self.ids), self._twins.with_earlier(case, len(self.ids)))
             self._digest.update(f"{case.id}{case.after}{case.request}".encode())
             self.ids.append(case.id)
+
+    def is_own(self, case_id: str) -> bool:
+        return case_id not in self._built_in
 
     @property
     def sha256(self) -> str:

@@ -8,12 +8,15 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 
+from msgspec import structs
+
 from route_parity.analysis.answers import compare_answers
 from route_parity.analysis.judge import Judge, agree
 from route_parity.core import reading, wire
 from route_parity.core.case import Case
-from route_parity.core.cell import Cell, Verdict
+from route_parity.core.cell import Cell, Output, Verdict
 from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.keys import request_key
 from route_parity.core.reading import Outcome, Reading
 from route_parity.engines.server import Server
 from route_parity.families.family import Family
@@ -24,6 +27,7 @@ from route_parity.runner.channel import Channel
 from route_parity.runner.column import Column
 from route_parity.runner.live import LIVE_CONCURRENCY
 from route_parity.runner.mismatch import check_template
+from route_parity.runner.outputs import outputs_of
 from route_parity.runner.session import Session
 
 STARTS_AT_ONCE = 4
@@ -66,28 +70,39 @@ class Rig:
 
     def _cell(self, case: Case, route: int, old: Reading, new: Reading, judges: Judges) -> Cell:
         first, second = self.channels[0], self.channels[route]
+        sent = self.as_sent(case)
         if finding := agree(old, new):
             served = old.outcome is new.outcome is Outcome.SERVED
             counts = (old.count, new.count) if served else (None, None)
-            return self.column.cell(case.id, route, finding, counts, self._stand_in and served)
-        assert isinstance(first, Channel) and isinstance(second, Channel)
-        case = self.as_sent(case)
-        new = second.with_text(new)
-        template = (first if first.route.is_template else second).route.site.template
-        if not second.route.site.server.clock and (dated := template.on_the_day_of(new.text or "")) != template:
-            template = dated
-            if first.route.is_template:
-                first.route.site = replace(first.route.site, template=dated)
-                old = first.read([case])[0]
-        old = first.with_text(old)
-        if template not in judges:
-            judges[template] = Judge(template, case.request, case.after)
-        finding = judges[template].compare(first.side(old), second.side(new))
-        cell = self.column.cell(case.id, route, finding, (old.count, new.count), self._stand_in)
-        tokens = self.column.session.settings.generate
-        if tokens and cell.verdict is Verdict.DRIFT and old.outcome is new.outcome is Outcome.SERVED:
-            return compare_answers(cell, first.route, second.route, case, tokens)
-        return cell
+            cell = self.column.cell(case.id, route, finding, counts, self._stand_in and served)
+        else:
+            assert isinstance(first, Channel) and isinstance(second, Channel)
+            old, new, template = _with_texts(first, second, sent, old, new)
+            if template not in judges:
+                judges[template] = Judge(template, sent.request, sent.after)
+            finding = judges[template].compare(first.side(old), second.side(new))
+            cell = self.column.cell(case.id, route, finding, (old.count, new.count), self._stand_in)
+            tokens = self.column.session.settings.generate
+            if tokens and cell.verdict is Verdict.DRIFT and old.outcome is new.outcome is Outcome.SERVED:
+                cell = compare_answers(cell, first.route, second.route, sent, tokens)
+        outputs: tuple[Output, ...] = ()
+        if isinstance(first, Channel) and isinstance(second, Channel):
+            outputs = outputs_of(cell, [(first, old), (second, new)], sent.request)
+        return structs.replace(cell, request_key=request_key(case.request, case.after), outputs=outputs)
+
+
+def _with_texts(
+    first: Channel, second: Channel, case: Case, old: Reading, new: Reading
+) -> tuple[Reading, Reading, Template]:
+    """Both readings with their text, and the template on the day that the second shows."""
+    new = second.with_text(new)
+    template = (first if first.route.is_template else second).route.site.template
+    if not second.route.site.server.clock and (dated := template.on_the_day_of(new.text or "")) != template:
+        template = dated
+        if first.route.is_template:
+            first.route.site = replace(first.route.site, template=dated)
+            old = first.read([case])[0]
+    return first.with_text(old), new, template
 
 
 def _too_old(spec: RouteSpec, release: str | None) -> str | None:

@@ -2,12 +2,11 @@
 
 import platform
 from collections.abc import Container, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from importlib.metadata import version
 
 from msgspec import structs
 
-from route_parity.analysis import known
 from route_parity.analysis.causes import CATALOG
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
@@ -17,6 +16,8 @@ from route_parity.core.report import Report, RunInfo, Scope
 from route_parity.engines.releases import DEFAULT_RELEASES
 from route_parity.families.standin import TOKENIZER_MODEL
 from route_parity.files.shelf import Shelf
+from route_parity.gate import known, set_up
+from route_parity.gate.gate import Gate
 from route_parity.routes.kinds import DEFAULT_RENDERERS, parse_routes
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
@@ -60,6 +61,12 @@ def run_info(session: Session, started: datetime, scope: Scope, entries: Sequenc
     )
 
 
+def new_gate(accepted: known.Known, session: Session, base: Settings) -> Gate:
+    """`base` is what the config file says."""
+    name = set_up.name_of(differences(session.settings, base))
+    return Gate.of(accepted, name, lambda: run_info(session, datetime.now(UTC), Scope()), session.settings.out)
+
+
 def _scope(session: Session, base: Settings, load: Caseload) -> Scope:
     """The usual run is the one that the config file alone would make."""
     # One server or one SIE release shows nothing about the rest of a range, unless it is all that usually runs.
@@ -97,18 +104,11 @@ def run(
     """
     started, base = datetime.now(UTC), base or Settings()
     plan.parse_shard(settings.shard)
-    entries = known.load(settings.known)
+    accepted = known.load(settings.known)
     load = load or Caseload.of(settings)
     chosen = plan.selectors(settings, load)
-    gate, repro = known.Gate(entries, date.today()), ReproCommand(settings, base, config)
+    repro = ReproCommand(settings, base, config)
     cells, causes = Shelf(Cell), set[str]()
-
-    def emit(position: int, cell: Cell) -> None:
-        cell = gate.judge(cell)
-        causes.update(cell.causes)
-        cells.put(position, structs.replace(cell, repro=repro(cell.id)) if cell.drifts else cell)
-        progress.advance(1)
-
     with Session(plan.narrowed(settings, chosen), progress) as session:
         _check_generate(session)
         jobs, scope = plan.jobs(session, chosen), _scope(session, base, load)
@@ -117,12 +117,21 @@ def run(
         progress.expect(sum(job.size for job in jobs))
         retention = RetentionGate(settings.require_retention)
 
+        gate = new_gate(accepted, session, base)
+
+        def emit(position: int, cell: Cell) -> None:
+            cell = gate.judge(structs.replace(cell, own=load.is_own(cell.case)))
+            causes.update(cell.causes)
+            if cell.drifts or cell.changed or cell.uncompared:
+                cell = structs.replace(cell, repro=repro(cell.id))
+            cells.put(position, cell)
+            progress.advance(1)
+
         def report() -> Report:
-            info = run_info(session, started, scope, entries)
+            info = run_info(session, started, scope, accepted.entries)
             described = {name: CATALOG[name] for name in sorted(causes)}
-            errors, breaches = (*load.errors, *sorted(retention.errors)), sorted(retention.breaches)
-            stale = tuple(gate.stale(info, errors).values())
-            return Report(info, cells, described, errors, (*breaches, *stale), stale=stale)
+            errors = (*load.errors, *sorted(retention.errors))
+            return gate.concluded(Report(info, cells, described, errors, tuple(sorted(retention.breaches))))
 
         try:
             Schedule(session, jobs, load, emit, retention.inspect).run()

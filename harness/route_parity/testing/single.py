@@ -31,13 +31,12 @@ class ParityAssertion(ExitStack):
             self._checkers[key] = self.enter_context(Checker(self._file, **settings))
         checker = self._checkers[key]
         cells = checker.check(request)
-        supported = [cell for cell in cells if cell.verdict is not Verdict.UNSUPPORTED]
-        failing = [cell for cell in supported if status_of(cell.verdict, checker.settings.evidence)]
-        if not failing and all(cell.verdict is Verdict.REFUSED for cell in supported):
+        failing = [cell for cell in cells if status_of(cell.standing, checker.settings.evidence)]
+        if not failing and all(cell.verdict in (Verdict.REFUSED, Verdict.UNSUPPORTED) for cell in cells):
             # No prompt was compared, so nothing has been shown.
             failing = cells
         if failing:
-            distinct = list({(cell.verdict, cell.causes): cell for cell in failing}.values())[:_MOST_SHOWN]
+            distinct = list({(cell.standing, cell.causes): cell for cell in failing}.values())[:_MOST_SHOWN]
             head = f"No parity on {', '.join(f'{cell.family}/{cell.release}' for cell in failing)}"
             raise AssertionError("\n\n".join([head, *(describe(cell, CATALOG) for cell in distinct)]))
         return cells

@@ -3,10 +3,8 @@
 They apply before the causes in messages, which then change that chat request as they change any other.
 """
 
-import math
-from typing import Any
-
-from route_parity.analysis.causes.registry import Paths, cause
+from route_parity.analysis.causes.registry import Paths, cause, separators
+from route_parity.analysis.values import is_finite
 from route_parity.core.draft import Draft, Item, is_text, path, sent
 
 _USE_CHAT = "Send such requests to /v1/chat/completions."
@@ -60,7 +58,7 @@ def empty_parts_dropped(draft: Draft) -> Paths:
     "system-parts-joined-differently",
     "A system message's text parts are joined with line breaks.",
     "Send the system prompt as one string.",
-    forms=["\n", "\n\n"],
+    separators("\n", "\n\n"),
 )
 def system_parts_joined_differently(draft: Draft, separator: str) -> Paths:
     for index, message in enumerate(draft.messages):
@@ -104,12 +102,12 @@ def system_message_inlined(draft: Draft) -> Paths:
     "reasoning-moved-into-content",
     "Replayed reasoning is pasted into the answer between thinking tags, past the template's rule for it.",
     f"{_USE_CHAT} SGLang 1.0.1 no longer does it where the template reads `reasoning_content`.",
-    forms=[
-        (_THINK, " "),
-        (_THINK, ""),
-        ("<|channel>thought\n{}\n<channel|>", ""),
-        ("<|channel|>analysis<|message|>{}\n<|end|>", " "),
-    ],
+    {
+        "in think tags, then a space": (_THINK, " "),
+        "in think tags": (_THINK, ""),
+        "in a thought channel": ("<|channel>thought\n{}\n<channel|>", ""),
+        "in an analysis channel": ("<|channel|>analysis<|message|>{}\n<|end|>", " "),
+    },
 )
 def reasoning_moved_into_content(draft: Draft, form: tuple[str, str]) -> Paths:
     tagged, separator = form
@@ -135,12 +133,6 @@ def prefill_as_user_turn(draft: Draft) -> Paths:
         yield path(last)
 
 
-def _finite(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(_finite, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, float) or math.isfinite(value)
-
-
 @cause(
     "arguments-emptied",
     "A call whose arguments hold NaN or a number past a float's range loses all of them.",
@@ -148,7 +140,7 @@ def _finite(value: Any) -> bool:
 )
 def arguments_emptied(draft: Draft) -> Paths:
     for call in draft.calls():
-        if not _finite(call["function"].get("arguments")):
+        if not is_finite(call["function"].get("arguments")):
             call["function"]["arguments"] = {}
             yield f"{path(call)}.function.arguments"
 

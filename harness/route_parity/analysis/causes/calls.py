@@ -9,12 +9,16 @@ from route_parity.analysis.causes.registry import (
     IN_THE_ROUTE,
     INT64,
     Paths,
+    Touch,
+    Touches,
     as_floats,
     cause,
     drop,
+    drop_named,
     reorder,
     sort_keys,
 )
+from route_parity.analysis.values import MISSING, kind_of_arguments
 from route_parity.core.draft import Draft, Item, path, sent
 from route_parity.core.wire import Body
 
@@ -33,9 +37,9 @@ def _replace(at: str, function: Body, arguments: Any) -> Paths:
 
 @cause(
     "big-integer-as-float",
-    "An integer beyond 64 bits in a call's arguments becomes a float, and loses digits.",
+    "A large integer in a call's arguments becomes a float, and loses digits.",
     "Send such numbers as strings.",
-    forms=[INT64, range(-(2**53), 2**53 + 1)],
+    {"beyond 64 bits": INT64, "beyond 53 bits": range(-(2**53), 2**53 + 1)},
 )
 def big_integer_as_float(draft: Draft, exact: range) -> Paths:
     for at, function, text in _arguments(draft):
@@ -71,12 +75,13 @@ def argument_keys_sorted(draft: Draft) -> Paths:
     "arguments-default-added",
     "A call with missing, empty or unparsable arguments gains null or `{}` for them.",
     'Send `"{}"` for no arguments.',
-    forms=[None, {}],
+    {"null": None, "an empty object": {}},
 )
-def arguments_default_added(draft: Draft, default: Any) -> Paths:
+def arguments_default_added(draft: Draft, default: Any) -> Touches:
     for at, function, _text in _arguments(draft):
         if "arguments" not in function or (default is not None and not isinstance(function["arguments"], dict)):
-            yield from _replace(at, function, default)
+            form = f"{kind_of_arguments(function.get('arguments', MISSING))} becomes {json.dumps(default)}"
+            yield from (Touch(each, form) for each in _replace(at, function, default))
 
 
 @cause(
@@ -94,7 +99,11 @@ def arguments_not_parsed(draft: Draft) -> Paths:
     "arguments-respelled",
     "A call's arguments are parsed, then reach the template as a newly written string.",
     IN_THE_ROUTE,
-    forms=[{"separators": (",", ":"), "ensure_ascii": False}, {"ensure_ascii": False}, {}],
+    {
+        "without spaces": {"separators": (",", ":"), "ensure_ascii": False},
+        "with spaces": {"ensure_ascii": False},
+        "with spaces, in ASCII": {},
+    },
 )
 def arguments_respelled(draft: Draft, style: dict[str, Any]) -> Paths:
     for at, function, _text in _arguments(draft):
@@ -107,17 +116,17 @@ def arguments_respelled(draft: Draft, style: dict[str, Any]) -> Paths:
     "A replayed call is rebuilt with the route's own keys, in its order.",
     "Send calls as `id`, `type`, `function`, and functions as `name`, `arguments`.",
 )
-def call_keys_rebuilt(draft: Draft) -> Paths:
+def call_keys_rebuilt(draft: Draft) -> Touches:
     for call in draft.calls():
         function = call["function"]
-        yield from drop(call, [key for key in call if key not in ("id", "index", "type", "function")], path(call))
-        yield from drop(
+        yield from drop_named(call, [key for key in call if key not in ("id", "index", "type", "function")], path(call))
+        yield from drop_named(
             function, [key for key in function if key not in ("name", "arguments")], f"{path(call)}.function"
         )
         missing = {key: value for key, value in (("id", None), ("type", "function")) if key not in call}
         call.update(missing)
         if reorder(function, ["name"]) or missing:
-            yield path(call)
+            yield Touch(path(call), "keys added or reordered")
 
 
 @cause("call-ids-renamed", "Call ids become `functions.NAME:INDEX`.", "Send ids in that form.")

@@ -3,13 +3,25 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from route_parity.analysis.causes.registry import AS_SENT, IN_THE_ROUTE, Paths, cause, drop
-from route_parity.core.draft import Draft, Item, objects, path, sent
+from route_parity.analysis.causes.registry import (
+    AS_SENT,
+    IN_THE_ROUTE,
+    Paths,
+    Touch,
+    Touches,
+    cause,
+    drop,
+    drop_named,
+    separators,
+)
+from route_parity.analysis.values import kind_of
+from route_parity.core.draft import Draft, Item, is_text, objects, path, sent
 
 _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content", "tools")
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking", "thinking_blocks")
 _THINKING_PARTS = ("thinking", "reasoning")
-_SEPARATORS = (" ", "\n", "\n\n")
+_SEPARATORS = separators(" ", "\n", "\n\n")
+_ITS_NAME = "Replay reasoning under the name that the template reads."
 _ONE_STRING = "Send content as one string."
 
 
@@ -58,21 +70,26 @@ def developer_dropped(draft: Draft) -> Paths:
     return _remove(draft, lambda message: sent(message).get("role") == "developer")
 
 
-@cause(
-    "reasoning-field-renamed",
-    "Replayed `reasoning` reaches the template as `reasoning_content`, or the other way round.",
-    "Replay reasoning under the name that the template reads.",
-    forms=[
-        ("reasoning", "reasoning_content"),
-        ("reasoning_content", "reasoning"),
-        ("reasoning_content", "thinking"),
-    ],
-)
-def reasoning_field_renamed(draft: Draft, names: tuple[str, str]) -> Paths:
+def _copy_reasoning(draft: Draft, old: str, new: str) -> Paths:
     for message in draft.messages:
-        if message.get("role") == "assistant" and message.get(names[0]) is not None and message.get(names[1]) is None:
-            message[names[1]] = message[names[0]]
-            yield f"{path(message)}.{names[0]}"
+        if message.get("role") == "assistant" and message.get(old) is not None and message.get(new) is None:
+            message[new] = message[old]
+            yield f"{path(message)}.{old}"
+
+
+@cause("reasoning-field-renamed", "Replayed `reasoning` reaches the template as `reasoning_content`.", _ITS_NAME)
+def reasoning_field_renamed(draft: Draft) -> Paths:
+    return _copy_reasoning(draft, "reasoning", "reasoning_content")
+
+
+@cause(
+    "reasoning-content-renamed",
+    "Replayed `reasoning_content` reaches the template as `reasoning` or `thinking`.",
+    _ITS_NAME,
+    {"as reasoning": "reasoning", "as thinking": "thinking"},
+)
+def reasoning_content_renamed(draft: Draft, name: str) -> Paths:
+    return _copy_reasoning(draft, "reasoning_content", name)
 
 
 @cause(
@@ -93,21 +110,21 @@ def thinking_parts_as_reasoning(draft: Draft) -> Paths:
     "Keys that the route's message model does not know, such as `reasoning` or `thinking`, are lost.",
     "Replay reasoning as `reasoning_content`, and put other data in the content.",
 )
-def unknown_message_keys_dropped(draft: Draft) -> Paths:
+def unknown_message_keys_dropped(draft: Draft) -> Touches:
     for message in draft.messages:
         known = _MESSAGE_KEYS[:2] if message.get("role") == "user" else _MESSAGE_KEYS
-        yield from drop(message, [key for key in message if key not in known], path(message))
+        yield from drop_named(message, [key for key in message if key not in known], path(message))
 
 
 @cause(
     "reasoning-dropped",
     "Replayed reasoning is left out.",
     "Serve tool cycles of thinking models on a route that keeps it.",
-    forms=[_REASONING_KEYS[:1], _REASONING_KEYS],
+    {"one name": _REASONING_KEYS[:1], "every name": _REASONING_KEYS},
 )
-def reasoning_dropped(draft: Draft, keys: tuple[str, ...]) -> Paths:
+def reasoning_dropped(draft: Draft, keys: tuple[str, ...]) -> Touches:
     for message in draft.messages:
-        yield from drop(message, keys, path(message))
+        yield from drop_named(message, keys, path(message))
 
 
 @cause("name-dropped", "A message's `name` is left out.", "Put the name in the content.")
@@ -121,15 +138,17 @@ def name_dropped(draft: Draft) -> Paths:
     "A message's keys that are null are left out.",
     "Leave them out of the request too.",
 )
-def null_message_keys_dropped(draft: Draft) -> Paths:
+def null_message_keys_dropped(draft: Draft) -> Touches:
     for message in draft.messages:
-        yield from drop(message, [key for key, value in message.items() if value is None], path(message))
+        yield from drop_named(message, [key for key, value in message.items() if value is None], path(message))
 
 
 @cause("other-parts-dropped", "Content parts that are not plain text are lost or become plain text.", _ONE_STRING)
-def other_parts_dropped(draft: Draft) -> Paths:
+def other_parts_dropped(draft: Draft) -> Touches:
     for message, texts in [*_with_parts(draft, tool=False), *_with_parts(draft, tool=True)]:
-        yield from _set_content(message, "".join(texts))
+        others = [part for part in sent(message)["content"] if not is_text(part)]
+        for at in _set_content(message, "".join(texts)):
+            yield Touch(at, kind_of(others))
 
 
 @cause(
@@ -174,7 +193,7 @@ def result_parts_not_joined(draft: Draft) -> Paths:
     "content-wrapped-in-parts",
     "String content reaches the template as a list of parts.",
     "Set the route's content format to strings.",
-    forms=[("tool",), ("system", "user", "assistant", "tool")],
+    {"of tool results": ("tool",), "of all messages": ("system", "user", "assistant", "tool")},
 )
 def content_wrapped_in_parts(draft: Draft, roles: tuple[str, ...]) -> Paths:
     for message in draft.messages:
@@ -186,7 +205,7 @@ def content_wrapped_in_parts(draft: Draft, roles: tuple[str, ...]) -> Paths:
     "null-content-kept",
     "Null content reaches the template as null.",
     'Send `""` for no content.',
-    [None, "None"],
+    {"as null": None, "as the word None": "None"},
 )
 def null_content_kept(draft: Draft, shown: str | None) -> Paths:
     for message in draft.messages:
@@ -208,8 +227,12 @@ def content_trimmed(draft: Draft) -> Paths:
             yield from _set_content(message, message["content"].strip())
 
 
-@cause("empty-messages-dropped", "Messages with no content are left out.", "Do not send them.",
-       forms=[("system",), ("system", "user", "assistant")])  # fmt: skip
+@cause(
+    "empty-messages-dropped",
+    "Messages with no content are left out.",
+    "Do not send them.",
+    {"system messages": ("system",), "all but tool results": ("system", "user", "assistant")},
+)
 def empty_messages_dropped(draft: Draft, roles: tuple[str, ...]) -> Paths:
     return _remove(draft, lambda each: each.get("role") in roles and not each["content"] and not each.get("tool_calls"))
 
@@ -218,7 +241,7 @@ def empty_messages_dropped(draft: Draft, roles: tuple[str, ...]) -> Paths:
     "system-messages-hoisted",
     "Later system messages are merged into one at the top.",
     "Send one system message, first.",
-    forms=["\n\n", "\n", " ", ""],
+    separators("\n\n", "\n", " ", ""),
 )
 def system_messages_hoisted(draft: Draft, separator: str) -> Paths:
     system = [each for each in draft.messages if each.get("role") == "system" and isinstance(each["content"], str)]

@@ -11,6 +11,11 @@ from route_parity.core.wire import Body
 
 F = TypeVar("F", bound=Callable[[Body], Paths])
 
+TOO_LARGE = "refuses-size"
+CATALOG[TOO_LARGE] = CauseInfo(
+    "Only one route refuses a request of this size.", "Raise that route's limit, or send less."
+)
+
 FEATURES: dict[str, Callable[[Body], Paths]] = {}
 """Narrowest first. Each changes a body in place, and yields the paths that it changed."""
 

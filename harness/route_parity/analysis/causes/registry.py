@@ -1,17 +1,28 @@
 """The list of causes, and the helpers that they share."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from route_parity.core.cell import UNEXPLAINED
 from route_parity.core.draft import Draft
+from route_parity.core.forms import ONLY_FORM
 from route_parity.core.report import CauseInfo
 from route_parity.core.wire import Body
 
+
+class Touch(NamedTuple):
+    """A JSON path that a rewrite changed, and the form of the cause that this is."""
+
+    path: str
+    form: str
+
+
 Paths = Iterator[str]
-F = TypeVar("F", bound=Callable[..., Paths])
+Touches = Iterator[Touch]
+Change = Callable[..., Iterator[str | Touch]]
+F = TypeVar("F", bound=Change)
 
 AS_SENT = "The as-sent hook cures it: try `--fix as-sent`, then deploy it as docs/as-sent.md shows."
 IN_THE_ROUTE = "No request avoids it: report it to whoever makes that route."
@@ -29,30 +40,49 @@ CATALOG: dict[str, CauseInfo] = {
 
 @dataclass(frozen=True, eq=False)
 class Rewrite:
-    """One form of a cause. It changes a draft in place, and yields each JSON path that it changed."""
+    """One variant of a cause. It changes a draft in place, and yields what it changed."""
 
     cause: str
-    change: Callable[..., Paths]
+    change: Change
     arguments: tuple[Any, ...]
     rank: int
+    form: str = ONLY_FORM
+    """Of the paths that it yields bare."""
 
-    def apply(self, draft: Draft) -> list[str]:
-        return list(self.change(draft, *self.arguments))
+    def apply(self, draft: Draft) -> list[Touch]:
+        changed = self.change(draft, *self.arguments)
+        return [each if isinstance(each, Touch) else Touch(each, self.form) for each in changed]
 
 
 REWRITES: list[Rewrite] = []
+NARROW: set[str] = set()
+"""Causes whose forms differ too little to matter, so that a known-drift entry need not list them."""
 
 
-def cause(name: str, explanation: str, remedy: str, forms: Iterable[Any] | None = None) -> Callable[[F], F]:
-    """Register a rewrite. With `forms`, it takes one of them after the draft; SGLang's own comes first."""
+def cause(
+    name: str, explanation: str, remedy: str, variants: Mapping[str, Any] | None = None, *, narrow: bool = False
+) -> Callable[[F], F]:
+    """Register a rewrite. With `variants`, it takes one of their values after the draft; SGLang's own comes first.
+
+    A variant's key is the cause's form, unless the rewrite yields a `Touch`, which names its own.
+    """
 
     def register(change: F) -> F:
         CATALOG[name] = CauseInfo(explanation, remedy)
-        for arguments in [()] if forms is None else [(form,) for form in forms]:
-            REWRITES.append(Rewrite(name, change, arguments, len(REWRITES)))
+        if narrow:
+            NARROW.add(name)
+        if variants is None:
+            REWRITES.append(Rewrite(name, change, (), len(REWRITES)))
+        for form, argument in (variants or {}).items():
+            REWRITES.append(Rewrite(name, change, (argument,), len(REWRITES), form))
         return change
 
     return register
+
+
+def separators(*texts: str) -> dict[str, str]:
+    """Variants that differ in what they join with."""
+    return {f"joined with {json.dumps(text)}": text for text in texts}
 
 
 def reorder(mapping: Body, first: Iterable[str]) -> bool:
@@ -65,10 +95,15 @@ def reorder(mapping: Body, first: Iterable[str]) -> bool:
     return True
 
 
-def drop(mapping: Body, keys: Iterable[str], at: str) -> Paths:
+def drop_named(mapping: Body, keys: Iterable[str], at: str) -> Touches:
+    """Each key that goes is a form of its own."""
     for key in [key for key in keys if key in mapping]:
         del mapping[key]
-        yield f"{at}.{key}"
+        yield Touch(f"{at}.{key}", f"the key {json.dumps(key)}")
+
+
+def drop(mapping: Body, keys: Iterable[str], at: str) -> Paths:
+    return (touch.path for touch in drop_named(mapping, keys, at))
 
 
 def mappings(value: Any, at: str) -> Iterator[tuple[str, Body]]:

@@ -33,7 +33,12 @@ def json_ascii_escaped(draft: Draft) -> Paths:
     return _dialect(draft, ensure_ascii=True)
 
 
-@cause("json-html-escaped", "JSON in the prompt escapes `<`, `>` and `&`.", _LIKE_TRANSFORMERS, ["<>&'", "<>&"])
+@cause(
+    "json-html-escaped",
+    "JSON in the prompt escapes `<`, `>` and `&`.",
+    _LIKE_TRANSFORMERS,
+    {"<>&'": "<>&'", "<>&": "<>&"},
+)
 def json_html_escaped(draft: Draft, characters: str) -> Paths:
     return _dialect(draft, escaped=characters)
 
@@ -42,7 +47,7 @@ def json_html_escaped(draft: Draft, characters: str) -> Paths:
     "scalars-lowercased",
     "`None`, `True` and `False` print in lower case.",
     _LIKE_TRANSFORMERS,
-    ["none", "null"],
+    {"None as none": "none", "None as null": "null"},
 )
 def scalars_lowercased(draft: Draft, null: str) -> Paths:
     return _dialect(draft, null=null)
@@ -82,7 +87,7 @@ def special_tokens_missing(draft: Draft) -> Paths:
     "unicode-normalized",
     "The prompt is normalized before it is tokenized.",
     "Send NFC text.",
-    ["NFC", "NFKC"],
+    {"NFC": "NFC", "NFKC": "NFKC"},
 )
 def unicode_normalized(draft: Draft, form: Any) -> Paths:
     return _finish(draft, lambda prompt: unicodedata.normalize(form, prompt))

@@ -10,18 +10,28 @@ from route_parity.analysis.causes.registry import (
     IN_THE_ROUTE,
     INT64,
     Paths,
+    Touch,
+    Touches,
     as_floats,
     cause,
     drop,
+    drop_named,
     mappings,
     reorder,
     sort_keys,
 )
+from route_parity.analysis.values import MISSING, kind_of
 from route_parity.core.draft import Draft, Item, chosen_tool, items, path
 from route_parity.core.wire import Body
 
 _FUNCTION_KEYS = ("description", "name", "parameters", "strict", "defer_loading")
+_FUNCTION_ORDERS = (
+    _FUNCTION_KEYS,
+    ("name", "description", "parameters", "strict"),
+    ("name", "parameters", "strict", "type", "defer_loading", "description"),
+)
 _TOOL_KEYS = ("type", "function", "defer_loading")
+_PLACES = {"beside the function": "beside", "inside the function": "inside"}
 _SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
 _SUBSCHEMAS = (
     "items prefixItems contains unevaluatedItems additionalProperties unevaluatedProperties propertyNames "
@@ -66,10 +76,10 @@ def tools_shown_despite_none(draft: Draft) -> Paths:
 
 
 @cause("tools-dropped", "The tools do not reach the template.", IN_THE_ROUTE)
-def tools_dropped(draft: Draft) -> Paths:
+def tools_dropped(draft: Draft) -> Touches:
     if draft.tools:
         draft.tools = None
-        yield "$.tools"
+        yield Touch("$.tools", f"tool_choice is {kind_of(draft.body.get('tool_choice', MISSING))}")
 
 
 @cause("empty-tools-dropped", "`tools: []` reaches the template as no tools at all.", "Leave an empty list out.")
@@ -88,32 +98,59 @@ def tool_list_narrowed(draft: Draft) -> Paths:
             yield "$.tool_choice"
 
 
-@cause("tools-sorted", "The tools are sorted by name.", "Send them sorted.")
-def tools_sorted(draft: Draft) -> Paths:
-    ordered = sorted(draft.tools or (), key=lambda tool: str((tool.get("function") or {}).get("name")))
-    if draft.tools and ordered != draft.tools:
-        draft.tools = ordered
+def _by_name(tools: list[Item]) -> list[Item]:
+    return sorted(tools, key=lambda tool: str((tool.get("function") or {}).get("name")))
+
+
+def _set_order(draft: Draft, tools: list[Item]) -> Paths:
+    if draft.tools and tools != draft.tools:
+        draft.tools = tools
         yield "$.tools"
 
 
-@cause("unknown-tool-keys-dropped", "Keys that the route's tool model does not know are lost.", AS_SENT,
-       forms=[(), ("defer_loading",)])  # fmt: skip
-def unknown_tool_keys_dropped(draft: Draft, also: tuple[str, ...]) -> Paths:
+@cause(
+    "tools-reordered",
+    "The tools are in reverse order, which in this request is also their order by name.",
+    "Send three tools in no order, to see whether the route sorts or reverses them.",
+)
+def tools_reordered(draft: Draft) -> Paths:
+    if draft.tools and _by_name(draft.tools) == draft.tools[::-1]:
+        yield from _set_order(draft, draft.tools[::-1])
+
+
+@cause("tools-sorted", "The tools are sorted by name.", "Send them sorted.")
+def tools_sorted(draft: Draft) -> Paths:
+    return _set_order(draft, _by_name(draft.tools or []))
+
+
+@cause("tools-reversed", "The tools are in reverse order.", IN_THE_ROUTE)
+def tools_reversed(draft: Draft) -> Paths:
+    return _set_order(draft, (draft.tools or [])[::-1])
+
+
+@cause(
+    "unknown-tool-keys-dropped",
+    "Keys that the route's tool model does not know are lost.",
+    AS_SENT,
+    {"knows defer_loading": (), "does not know defer_loading": ("defer_loading",)},
+)
+def unknown_tool_keys_dropped(draft: Draft, also: tuple[str, ...]) -> Touches:
     for tool in draft.tools or ():
-        yield from drop(tool, [key for key in tool if key not in _TOOL_KEYS or key in also], path(tool))
+        yield from drop_named(tool, [key for key in tool if key not in _TOOL_KEYS or key in also], path(tool))
     for at, function in draft.functions():
-        yield from drop(function, [key for key in function if key not in _FUNCTION_KEYS or key in also], at)
+        yield from drop_named(function, [key for key in function if key not in _FUNCTION_KEYS or key in also], at)
 
 
 @cause(
     "null-tool-keys-dropped",
     "A tool's keys that are null are left out.",
     "Leave them out of the request too.",
-    forms=[("strict", "defer_loading"), ("defer_loading",), _FUNCTION_KEYS],
+    {"flags": ("strict", "defer_loading"), "defer_loading": ("defer_loading",), "all": _FUNCTION_KEYS},
+    narrow=True,
 )
-def null_tool_keys_dropped(draft: Draft, keys: tuple[str, ...]) -> Paths:
+def null_tool_keys_dropped(draft: Draft, keys: tuple[str, ...]) -> Touches:
     for at, mapping in [*((path(tool), tool) for tool in draft.tools or ()), *draft.functions()]:
-        yield from drop(mapping, [key for key in keys if mapping.get(key) is None], at)
+        yield from drop_named(mapping, [key for key in keys if mapping.get(key) is None], at)
 
 
 @cause("strict-dropped", "A tool's `strict` is left out.", IN_THE_ROUTE)
@@ -141,19 +178,35 @@ def _default(draft: Draft, key: str, value: Any) -> Paths:
             yield f"{at}.{key}"
 
 
-@cause("description-default-added", "A tool without a description gains a null or empty one.", AS_SENT,
-       forms=[None, ""])  # fmt: skip
+@cause(
+    "description-default-added",
+    "A tool without a description gains a null or empty one.",
+    AS_SENT,
+    {"null": None, "empty text": ""},
+    narrow=True,
+)
 def description_default_added(draft: Draft, value: Any) -> Paths:
     return _default(draft, "description", value)
 
 
-@cause("parameters-default-added", "A tool without parameters gains null or empty ones.", AS_SENT,
-       forms=[None, {}, {"type": "object", "properties": {}}])  # fmt: skip
+@cause(
+    "parameters-default-added",
+    "A tool without parameters gains null or empty ones.",
+    AS_SENT,
+    {"null": None, "an empty object": {}, "an empty schema": {"type": "object", "properties": {}}},
+    narrow=True,
+)
 def parameters_default_added(draft: Draft, value: Any) -> Paths:
     return _default(draft, "parameters", value and dict(value))
 
 
-@cause("strict-default-added", "A tool without `strict` gains a default for it.", AS_SENT, forms=[False, None])
+@cause(
+    "strict-default-added",
+    "A tool without `strict` gains a default for it.",
+    AS_SENT,
+    {"false": False, "null": None},
+    narrow=True,
+)
 def strict_default_added(draft: Draft, value: Any) -> Paths:
     return _default(draft, "strict", value)
 
@@ -167,7 +220,7 @@ def defer_loading_copied(draft: Draft) -> Paths:
             yield f"{path(tool)}.function.defer_loading"
 
 
-@cause("tool-type-added", 'A tool gains `"type": "function"`.', AS_SENT, forms=["beside", "inside"])
+@cause("tool-type-added", 'A tool gains `"type": "function"`.', AS_SENT, _PLACES, narrow=True)
 def tool_type_added(draft: Draft, where: str) -> Paths:
     if where == "inside":
         yield from _default(draft, "type", "function")
@@ -179,7 +232,7 @@ def tool_type_added(draft: Draft, where: str) -> Paths:
             yield f"{path(tool)}.type"
 
 
-@cause("defer-loading-added", 'A tool gains `"defer_loading": null`.', AS_SENT, forms=["beside", "inside"])
+@cause("defer-loading-added", 'A tool gains `"defer_loading": null`.', AS_SENT, _PLACES, narrow=True)
 def defer_loading_added(draft: Draft, where: str) -> Paths:
     if where == "inside":
         yield from _default(draft, "defer_loading", None)
@@ -194,11 +247,8 @@ def defer_loading_added(draft: Draft, where: str) -> Paths:
     "function-keys-reordered",
     "A function's keys are rendered in the route's order, not the request's.",
     AS_SENT,
-    forms=[
-        _FUNCTION_KEYS,
-        ("name", "description", "parameters", "strict"),
-        ("name", "parameters", "strict", "type", "defer_loading", "description"),
-    ],
+    {", ".join(order): order for order in _FUNCTION_ORDERS},
+    narrow=True,
 )
 def function_keys_reordered(draft: Draft, order: tuple[str, ...]) -> Paths:
     return (at for at, function in draft.functions() if reorder(function, order))
@@ -247,19 +297,22 @@ def schema_integer_as_float(draft: Draft) -> Paths:
     "schema-keywords-dropped",
     "JSON Schema keywords that the route does not model are lost.",
     "Repeat the constraint in the property's description.",
-    forms=[
-        ("type properties required", "type description enum"),
-        ("type properties required items $defs", "type description enum items anyOf properties required"),
-        *("additionalProperties", "$schema", "title", "default", "format"),
-    ],
+    {
+        "all but the plainest": ("type properties required", "type description enum"),
+        "all but structure": (
+            "type properties required items $defs",
+            "type description enum items anyOf properties required",
+        ),
+        **{keyword: keyword for keyword in ("additionalProperties", "$schema", "title", "default", "format")},
+    },
 )
-def schema_keywords_dropped(draft: Draft, form: str | tuple[str, str]) -> Paths:
+def schema_keywords_dropped(draft: Draft, form: str | tuple[str, str]) -> Touches:
     for at, schema in _tool_schemas(draft):
         if isinstance(form, str):
-            yield from drop(schema, [form], at)
+            yield from drop_named(schema, [form], at)
         else:
             kept = form[0 if at.endswith("function.parameters") else 1].split()
-            yield from drop(schema, [key for key in schema if key not in kept], at)
+            yield from drop_named(schema, [key for key in schema if key not in kept], at)
 
 
 @cause(
@@ -267,17 +320,17 @@ def schema_keywords_dropped(draft: Draft, form: str | tuple[str, str]) -> Paths:
     "Null values inside a tool's schema are left out.",
     "Leave them out of the request too.",
 )
-def schema_nulls_dropped(draft: Draft) -> Paths:
+def schema_nulls_dropped(draft: Draft) -> Touches:
     for at, function in draft.functions():
         for where, mapping in mappings(function.get("parameters"), f"{at}.parameters"):
-            yield from drop(mapping, [key for key, value in mapping.items() if value is None], where)
+            yield from drop_named(mapping, [key for key, value in mapping.items() if value is None], where)
 
 
 @cause(
     "tool-keys-sorted",
     "The keys of a tool's objects are sorted.",
     "Send them sorted, or have the route keep objects in order.",
-    forms=["schemas", "everything"],
+    {"in schemas": "schemas", "everywhere": "everything"},
 )
 def tool_keys_sorted(draft: Draft, reach: str) -> Paths:
     if reach == "everything":

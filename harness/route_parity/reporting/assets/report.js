@@ -221,8 +221,8 @@ function outputs({ routes }, [summary, { texts, repeatable, part_at: partAt }]) 
 
 async function cellBody(cell) {
   // `detail` is a place in the pool, or true where there is no more to say, or false where there was no room.
-  const [note, proofs, accepted, answers, evidence] =
-    typeof cell.detail === "number" ? await pooled(cell.detail) : [cell.note, [], [], null, null];
+  const [note, proofs, accepted, answers, evidence, gate] =
+    typeof cell.detail === "number" ? await pooled(cell.detail) : [cell.note, [], [], null, null, []];
   const counts = tokenCounts(cell);
   const requests = await Promise.all(evidence?.requests.map(pooled) ?? []);
   return [
@@ -230,6 +230,7 @@ async function cellBody(cell) {
       "dl",
       {},
       fact("routes", visible(cell.routes.join(" → "))),
+      gate.map(([label, text]) => fact(label, element("span", { className: label === "changed" ? "mono" : "" }, text))),
       counts.length > 0 && fact("tokens", counts),
       note && fact("note", gradually(note)),
       cell.causes.map((cause) => causeFact(cell, cause, proofs)),

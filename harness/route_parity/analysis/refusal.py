@@ -1,0 +1,158 @@
+"""Asking a route what it is about a request that it refuses."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from route_parity.analysis import complaints
+from route_parity.analysis.causes import FEATURES, TOO_LARGE
+from route_parity.analysis.shrink import most_of
+from route_parity.analysis.values import MISSING, kind_of, kind_of_arguments
+from route_parity.core import forms, wire
+from route_parity.core.cell import Proof
+from route_parity.core.draft import objects
+from route_parity.core.reading import Outcome, Reading
+from route_parity.core.vocabulary import API_WORDS
+from route_parity.core.wire import Body
+
+Path = tuple[str | int, ...]
+_MOST_PATHS = 5
+# Two bytes a token, so that padded text is at least as long as what it replaces by either measure.
+_PADDING = " a"
+
+
+class _Change(NamedTuple):
+    path: Path
+    old: Any
+    new: Any
+
+
+def _changes(old: Any, new: Any, path: Path = ()) -> Iterator[_Change]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _changes(old.get(key, MISSING), new.get(key, MISSING), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from _changes(before, after, (*path, index))
+    elif type(old) is not type(new) or old != new:
+        yield _Change(path, old, new)
+
+
+def _inner_removals(value: Any, path: Path) -> Iterator[_Change]:
+    """Each key inside a value, taken out by itself."""
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield _Change((*path, key), child, MISSING)
+            yield from _inner_removals(child, (*path, key))
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            yield from _inner_removals(child, (*path, index))
+
+
+def _applied(body: Body, changes: Sequence[_Change]) -> Body:
+    body = copy.deepcopy(body)
+    # The deepest first, while what holds them is still there.
+    for change in sorted(changes, key=lambda each: -len(each.path)):
+        holder: Any = body
+        for step in change.path[:-1]:
+            holder = holder[step]
+        if change.new is MISSING:
+            del holder[change.path[-1]]
+        else:
+            holder[change.path[-1]] = change.new
+    return body
+
+
+def _described(change: _Change, body: Body) -> str:
+    """Which key, and what kind of value it has."""
+    key = next(step for step in reversed(change.path) if isinstance(step, str))
+    kind = kind_of_arguments(change.old) if key == "arguments" else kind_of(change.old)
+    # A field of the request or of a message is some API's own. Further in, a key may be the user's.
+    is_field = len(change.path) == 1 or (len(change.path) == 3 and change.path[0] == "messages")
+    name = key if is_field or key in API_WORDS else "a key"
+    match change.path:
+        case ("messages", int(index), str()) if key != "role":
+            return f"{name} is {kind} where role is {kind_of(body['messages'][index].get('role', MISSING))}"
+    return f"{name} is {kind}"
+
+
+def _size(body: Body) -> int:
+    return len(wire.dumps(body).encode())
+
+
+class RefusalProbe:
+    """Each proof has one form: what was refused. The caller adds how."""
+
+    def __init__(self, request: str, message: str, read: Callable[[str], Reading]) -> None:
+        self._request, self._message, self._read = request, message, read
+        self._body = wire.loads(request)
+
+    def proofs(self) -> tuple[Proof, ...]:
+        too_large = Proof(TOO_LARGE, ("$",), None, (forms.from_size(_size(self._body)),))
+        if self._message.startswith("HTTP 413"):
+            return (too_large,)
+        features = self._curing_features()
+        served = self._without(features) if features else {"messages": [{"role": "user", "content": "text"}]}
+        if self._is_refused_once_as_large(served):
+            return (too_large,)
+        return tuple(self._proof(name, narrowed=len(features) == 1) for name in features)
+
+    def _is_served(self, body: Body) -> bool:
+        return self._read(wire.dumps(body)).outcome is Outcome.SERVED
+
+    def _without(self, features: Sequence[str]) -> Body:
+        body: Body = wire.loads(self._request)
+        for name in features:
+            list(FEATURES[name](body))
+        return body
+
+    def _paths(self, feature: str) -> tuple[str, ...]:
+        return tuple(FEATURES[feature](wire.loads(self._request)))
+
+    def _curing_features(self) -> list[str]:
+        present = [name for name in FEATURES if self._paths(name)]
+        for name in present:
+            if self._is_served(self._without([name])):
+                return [name]
+        if len(present) < 2 or not self._is_served(self._without(present)):
+            return []
+        for name in reversed(present):
+            rest = [each for each in present if each != name]
+            if self._is_served(self._without(rest)):
+                present = rest
+        return present
+
+    def _is_refused_once_as_large(self, served: Body) -> bool:
+        """Taking a feature out also makes a request smaller, and that may be all that it takes."""
+        missing = _size(self._body) - _size(served)
+        with_text = [each for each in objects(served.get("messages")) if isinstance(each.get("content"), str)]
+        if missing <= 0 or not with_text:
+            return False
+        with_text[0]["content"] += (_PADDING * missing)[:missing]
+        padded = wire.dumps(served)
+        reading = self._read(padded)
+        if reading.outcome is not Outcome.REFUSED:
+            return False
+        return complaints.general(reading.message, padded) == complaints.general(self._message, self._request)
+
+    def _proof(self, feature: str, *, narrowed: bool) -> Proof:
+        changes = list(_changes(self._body, self._without([feature])))
+        kinds = self._refused_kinds(changes) if narrowed else [_described(each, self._body) for each in changes]
+        return Proof(feature, self._paths(feature)[:_MOST_PATHS], None, (", ".join(sorted(set(kinds))),))
+
+    def _refused_kinds(self, changes: list[_Change]) -> list[str]:
+        """Of all that the cure changes, the kinds of value that cannot stay."""
+        objects_changed = [change for change in changes if isinstance(change.old, dict)]
+        inner = [each for change in objects_changed for each in _inner_removals(change.old, change.path)]
+        by_kind: dict[str, list[_Change]] = defaultdict(list)
+        # What holds other values is put back first, so that the innermost takes the blame.
+        for change in sorted([*changes, *inner], key=lambda each: (not isinstance(each.old, dict), len(each.path))):
+            by_kind[_described(change, self._body)].append(change)
+
+        def can_stay(kinds: list[str]) -> bool:
+            rest = [change for kind, each in by_kind.items() if kind not in kinds for change in each]
+            return bool(rest) and self._is_served(_applied(self._body, rest))
+
+        harmless = most_of(list(by_kind), can_stay)
+        return [kind for kind in by_kind if kind not in harmless]

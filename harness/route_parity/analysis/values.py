@@ -1,0 +1,66 @@
+"""The kind of a value in a request, in words that hold none of the user's own."""
+
+import json
+import math
+from typing import Any
+
+from route_parity.core.vocabulary import API_WORDS
+from route_parity.core.wire import Number
+
+MISSING: Any = object()
+"""Stands for the value of a key that is not there."""
+
+
+def is_finite(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(map(is_finite, value.values()))
+    if isinstance(value, list):
+        return all(map(is_finite, value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _kind_of_number(value: float) -> str:
+    if isinstance(value, float):
+        return "a fraction" if math.isfinite(value) else "a number past a float's range"
+    if value < 0:
+        return "a negative integer"
+    if value >= 2**63:
+        return "an integer past 63 bits"
+    return str(value) if value <= 2 else "an integer"
+
+
+def _kind_of_text(text: str) -> str:
+    if text in API_WORDS:
+        return json.dumps(text)
+    return "blank text" if text.isspace() else "other text"
+
+
+def kind_of(value: Any) -> str:
+    if value is MISSING:
+        return "missing"
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, Number):
+        return _kind_of_number(float(value.encoded_json))
+    if isinstance(value, int | float):
+        return _kind_of_number(value)
+    if isinstance(value, str):
+        return _kind_of_text(value)
+    if isinstance(value, list):
+        return f"[{', '.join(sorted({kind_of(each) for each in value}))}]"
+    if isinstance(value.get("type"), str):
+        return f"an object with type {_kind_of_text(value['type'])}"
+    return "an object" if value else "an empty object"
+
+
+def kind_of_arguments(value: Any) -> str:
+    """A call's arguments are JSON inside text."""
+    if not isinstance(value, str) or not value.strip():
+        return kind_of(value)
+    try:
+        parsed = json.loads(value)
+    except (ValueError, RecursionError):
+        return "text that is not JSON"
+    if not is_finite(parsed):
+        return "JSON with NaN or infinity"
+    return "a JSON object" if isinstance(parsed, dict) else "JSON that is not an object"

@@ -1,0 +1,1 @@
+"""What has been accepted, and whether a run stays within it."""

@@ -1,0 +1,91 @@
+"""The baseline: what each route gave for each request when it was accepted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from route_parity.core.cell import Output
+from route_parity.gate.place import Place, release_order
+from route_parity.gate.set_up import USUAL, Facts, flags_of
+
+
+class Slot(NamedTuple):
+    """A place, under one set-up."""
+
+    place: Place
+    set_up: str
+
+
+class Excuse(Struct, frozen=True, array_like=True):
+    """Why it is acceptable that a request is not compared."""
+
+    reason: str
+    expires: date | None = None
+
+
+class Record(Struct, frozen=True):
+    case: str
+    """For the reader. A record is found by its request."""
+    outputs: tuple[Output, ...]
+    causes: tuple[str, ...] = ()
+    """Those that it shows, and those that it has shown and whose known-drift entries are not yet removed."""
+    excuse: Excuse | None = None
+
+
+class SlotInfo(Struct, frozen=True):
+    facts: Facts
+    turn: int = 0
+    """Of two set-ups, the one that was accepted later has the higher."""
+
+
+class Found(NamedTuple):
+    slot: Slot
+    record: Record
+
+
+class Baseline:
+    def __init__(self) -> None:
+        self.slots: dict[Slot, SlotInfo] = {}
+        self.records: defaultdict[Slot, dict[str, Record]] = defaultdict(dict)
+        """By request key."""
+        self._nearest: dict[Slot, list[Slot]] = {}
+
+    def __iter__(self) -> Iterator[tuple[Slot, str, Record]]:
+        for slot, records in self.records.items():
+            for request_key, record in records.items():
+                yield slot, request_key, record
+
+    def has_family_of(self, slot: Slot) -> bool:
+        return bool(self._slots_like(slot))
+
+    def find(self, slot: Slot, request_key: str) -> Found | None:
+        """The record under this set-up, or else under the nearest set-up and release that has one."""
+        for each in self._slots_like(slot):
+            if record := self.records[each].get(request_key):
+                return Found(each, record)
+        return None
+
+    def _slots_like(self, wanted: Slot) -> list[Slot]:
+        """Those of the same routes and family, the nearest first."""
+
+        def nearness(slot: Slot) -> tuple[object, ...]:
+            release, wanted_release = (release_order(each.place.release) for each in (slot, wanted))
+            return (
+                slot.place.release == wanted.place.release,
+                release <= wanted_release,
+                release,
+                slot.set_up == wanted.set_up,
+                flags_of(slot.set_up) == flags_of(wanted.set_up),
+                slot.set_up == USUAL,
+                self.slots[slot].turn,
+                slot,
+            )
+
+        if wanted not in self._nearest:
+            routes, family, _ = wanted.place
+            alike = (each for each in self.slots if (each.place.routes, each.place.family) == (routes, family))
+            self._nearest[wanted] = sorted(alike, key=nearness, reverse=True)
+        return self._nearest[wanted]

@@ -1,0 +1,167 @@
+"""Working on stored reports: merging them, judging them again, and comparing two."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import structs
+
+from route_parity.core.cell import Cell, Output, Verdict
+from route_parity.core.errors import ParityError
+from route_parity.core.report import Changes, GateInfo, Report, RunInfo
+from route_parity.files.shelf import Shelf
+from route_parity.gate import set_up
+from route_parity.gate.gate import Gate
+from route_parity.gate.known import Known
+from route_parity.gate.place import release_order
+
+
+def _judged(report: Report, gate: Gate) -> Report:
+    run = structs.replace(report.run, known=gate.entries.all)
+    return gate.concluded(replace(report, run=run, cells=Shelf.of(Cell, map(gate.judge, report.cells))))
+
+
+def gate_for(report: Report, known: Known, out: str = "reports") -> Gate:
+    """To judge a stored report today."""
+    # A report that does not name its set-up may have had any flags, so it is not taken for the usual one.
+    name = report.gate.set_up if report.gate else set_up.name_of(report.run.flags)
+    return Gate.of(known, name, lambda: report.run, out)
+
+
+def judged_again(report: Report, known: Known, out: str = "reports") -> Report:
+    return _judged(report, gate_for(report, known, out))
+
+
+def _judged_whole(report: Report, info: GateInfo) -> Report:
+    """A merged report, under its own known drift and as of its own day."""
+    day = datetime.fromisoformat(report.run.started).astimezone().date()
+    return _judged(report, Gate(report.run.known, info, day))
+
+
+def _check_belong_together(runs: Sequence[RunInfo]) -> None:
+    def shared(run: RunInfo) -> dict[str, object]:
+        ours = ("known", "releases", "families") if run.shard is None else ("known",)
+        return {
+            "routes": run.routes,
+            "engine": run.engine,
+            "cases": (run.scope.cases, run.scope.cases_sha256),
+            "known drift": run.known,
+            "number of shards": run.shard and run.shard.count,
+            "matrix": run.shard and (run.releases, run.scope.families),
+            "settings": {name: value for name, value in run.flags.items() if name not in ours},
+            "version of route-parity": run.versions.get("route-parity"),
+        }
+
+    for run in runs[1:]:
+        if differing := [name for name, value in shared(run).items() if value != shared(runs[0])[name]]:
+            raise ParityError(f"these reports are not parts of one run: they differ in {', '.join(differing)}")
+    if runs[0].shard:
+        present = Counter(run.shard.index for run in runs if run.shard)
+        count = runs[0].shard.count
+        if repeated := [index for index, times in present.items() if times > 1]:
+            raise ParityError(f"shard {repeated[0]}/{count} was given twice")
+        if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in present]:
+            raise ParityError(f"missing shard {', '.join(missing)}: a part of a run does not judge the whole")
+
+
+def _shared_gate(reports: Sequence[Report], out: str) -> GateInfo:
+    infos = {
+        structs.replace(each.gate or GateInfo(set_up.name_of(each.run.flags)), known="", out="") for each in reports
+    }
+    if len(infos) > 1:
+        raise ParityError("these reports are not parts of one run: they differ in their baseline or set-up")
+    return structs.replace(infos.pop(), known=reports[0].gate.known if reports[0].gate else "", out=out)
+
+
+def merged(reports: Sequence[Report], out: str = "reports") -> Report:
+    """All the shards of a run, or runs that differ only in families and releases. `out` is where it will be written."""
+    runs = [report.run for report in reports]
+    _check_belong_together(runs)
+    if len(reports) == 1 and not runs[0].shard:
+        return reports[0]
+    families = list(dict.fromkeys(family for run in runs for family in run.scope.families))
+    releases = sorted({release for run in runs for release in run.releases}, key=release_order)
+    cells, owners = Shelf(Cell), dict[tuple[str, str], int]()
+    for owner, report in enumerate(reports):
+        column, family = 0, None
+        for position, cell in enumerate(report.cells):
+            if owners.setdefault((cell.family, cell.release), owner) != owner:
+                raise ParityError(f"two reports both have {cell.family} on {cell.release}")
+            # The routes of one engine may run different releases: the first names its column.
+            if cell.family != family or cell.routes[1] == report.run.routes[1]:
+                family = cell.family
+                column = families.index(family) * len(releases) + releases.index(cell.release)
+            cells.put((column << 32) + position, cell)
+    infos = {name: info for run in runs for name, info in run.families.items()}
+    info = structs.replace(
+        runs[0],
+        started=min(run.started for run in runs),
+        releases=runs[0].releases if runs[0].shard else tuple(releases),
+        families={name: infos[name] for name in families if name in infos},
+        environments=dict(sorted(item for run in runs for item in run.environments.items())),
+        shard=None,
+        labels=tuple(dict.fromkeys(label for run in runs for label in run.labels)),
+        scope=structs.replace(runs[0].scope, families=tuple(families)),
+    )
+    causes = {name: cause for report in reports for name, cause in report.causes.items()}
+    errors = dict.fromkeys(error for report in reports for error in report.errors)
+    failures = sorted({each for report in reports for each in report.failures if each not in report.stale})
+    whole = Report(info, cells, dict(sorted(causes.items())), tuple(errors), tuple(failures))
+    return _judged_whole(whole, _shared_gate(reports, out))
+
+
+class _State(NamedTuple):
+    verdict: Verdict
+    causes: tuple[str, ...]
+    signature: str | None
+    request_key: str
+    outputs: tuple[Output, ...]
+
+    def moved_routes(self, earlier: "_State") -> list[bool]:
+        """For the reference and the other route, whether its output changed."""
+        # A log holds other requests each night, under the same ids.
+        if not (self.outputs and earlier.outputs) or self.request_key != earlier.request_key:
+            return [False, False]
+        return [self.outputs[side].differs_from(earlier.outputs[side]) for side in (0, -1)]
+
+
+def _state(cell: Cell) -> _State:
+    without_text = tuple(structs.replace(output, text="") for output in cell.outputs)
+    return _State(
+        Verdict.DRIFT if cell.drifts else cell.verdict, cell.causes, cell.signature, cell.request_key, without_text
+    )
+
+
+def _kind_of_change(now: _State, was: _State | None) -> str | None:
+    if now.verdict is Verdict.DRIFT and (was is None or was.verdict is not Verdict.DRIFT):
+        return "new"
+    if was is None:
+        return None
+    moved = now.moved_routes(was)
+    # Routes that agree because both have changed are not mended.
+    if was.verdict is Verdict.DRIFT and now.verdict is Verdict.MATCH and not all(moved):
+        return "fixed"
+    same_finding = (now.verdict, now.causes, now.signature) == (was.verdict, was.causes, was.signature)
+    return None if same_finding and not any(moved) else "changed"
+
+
+def _newest(run: RunInfo) -> str | None:
+    return max(run.releases, key=release_order, default=None)
+
+
+def compared(report: Report, earlier: Report) -> Report:
+    """A release that is newer than any in the earlier run is compared with that run's newest."""
+    before = {cell.id: _state(cell) for cell in earlier.cells}
+    newest = _newest(earlier.run) or ""
+    unseen = dict.fromkeys(before)
+    ids: dict[str, list[str]] = {"new": [], "fixed": [], "changed": []}
+    for cell in report.cells:
+        unseen.pop(cell.id, None)
+        succeeds = release_order(cell.release) > release_order(newest)
+        was = before.get(cell.id.replace(f"/{cell.release}/", f"/{newest}/", 1) if succeeds else cell.id)
+        if kind := _kind_of_change(_state(cell), was):
+            ids[kind].append(cell.id)
+    new, fixed, changed = map(tuple, ids.values())
+    return replace(report, changes=Changes(earlier.run.started, new, fixed, changed, tuple(unseen)))

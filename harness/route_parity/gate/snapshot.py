@@ -1,0 +1,96 @@
+"""Holding a cell against the baseline."""
+
+from collections.abc import Callable
+from datetime import date
+
+from msgspec.structs import replace
+
+from route_parity.analysis.complaints import is_crash
+from route_parity.core.cell import BaselineChange, Cell, Departure, Output, Verdict
+from route_parity.core.reading import Outcome
+from route_parity.core.report import RunInfo
+from route_parity.gate import set_up
+from route_parity.gate.baseline import Baseline, Found, Slot
+from route_parity.gate.departures import departures
+from route_parity.gate.place import place_of
+
+_NOT_COMPARED = (Verdict.REFUSED, Verdict.UNSUPPORTED)
+
+
+def _outputs(cell: Cell) -> tuple[Output, Output]:
+    if cell.outputs:
+        return cell.output_pair
+    # The release or the route serves nothing of this family.
+    unsupported = Output(Outcome.UNSUPPORTED, "", None, cell.note)
+    return unsupported, unsupported
+
+
+def _departures(cell: Cell, recorded: tuple[Output, ...]) -> tuple[Departure, ...]:
+    found: dict[str, Departure] = {}
+    for route, old, new in zip(cell.routes, (recorded[0], recorded[-1]), _outputs(cell), strict=True):
+        for departure in departures(old, new):
+            first = found.get(departure.key, departure)
+            found[departure.key] = replace(first, routes=(*first.routes, route))
+    return tuple(found.values())
+
+
+def _speaks_for(found: Found, slot: Slot, cell: Cell) -> bool:
+    """Whether a record from another release or set-up says what this cell should be."""
+    if found.slot == slot:
+        return True
+    recorded = found.record.outputs
+    if Outcome.UNSUPPORTED in (recorded[0].outcome, _outputs(cell)[0].outcome):
+        # Each engine and release has limits of its own.
+        return recorded[0].outcome is _outputs(cell)[0].outcome
+    if found.slot.place == slot.place:
+        return True
+    # Where one route changes with the release, a cause judges that. No cause shows that both have.
+    changed = [old.differs_from(new) for old, new in zip((recorded[0], recorded[-1]), _outputs(cell), strict=True)]
+    return all(changed) or not any(changed)
+
+
+class Snapshots:
+    def __init__(self, baseline: Baseline, set_up_name: str, run: Callable[[], RunInfo], today: date) -> None:
+        """`run` is called only once a cell has changed, and so once its servers have started."""
+        self._baseline, self._set_up, self._run, self._today = baseline, set_up_name, run, today
+        self._moved: dict[tuple[Slot, Slot], tuple[str, ...]] = {}
+
+    def judge(self, cell: Cell) -> Cell:
+        if cell.verdict is Verdict.UNMEASURED or not cell.request_key:
+            return cell
+        slot = Slot(place_of(cell), self._set_up)
+        nearest = self._baseline.find(slot, cell.request_key)
+        found = nearest if nearest and _speaks_for(nearest, slot, cell) else None
+        changes = _departures(cell, found.record.outputs) if found else ()
+        cell = replace(
+            cell,
+            recorded_causes=found.record.causes if found and found.slot == slot else None,
+            changed=BaselineChange(self._what_moved(found.slot, slot), changes) if found and changes else None,
+        )
+        if cell.verdict not in _NOT_COMPARED:
+            return cell
+        if found is None:
+            return replace(cell, accepted=(), uncompared=self._must_be_accepted(cell, slot, nearest))
+        excuse = found.record.excuse
+        if cell.changed or excuse is None:
+            return replace(cell, accepted=(), uncompared=False)
+        expired = excuse.expires is not None and excuse.expires < self._today
+        return replace(cell, accepted=() if expired else (excuse.reason,), uncompared=expired)
+
+    def _must_be_accepted(self, cell: Cell, slot: Slot, on_another_release: Found | None) -> bool:
+        """For a cell with no record, whose prompts were not compared."""
+        if not cell.outputs:
+            return False
+        if cell.own or any(is_crash(output.text) for output in cell.outputs):
+            return True
+        # Some built-in cases are there to be refused, and a baseline says which.
+        if cell.verdict is not Verdict.REFUSED or not self._baseline.has_family_of(slot):
+            return False
+        recorded = on_another_release.record.outputs if on_another_release else ()
+        return {output.outcome for output in recorded} != {Outcome.REFUSED}
+
+    def _what_moved(self, recorded: Slot, slot: Slot) -> tuple[str, ...]:
+        if (recorded, slot) not in self._moved:
+            facts = set_up.facts_of(self._run(), slot.place)
+            self._moved[recorded, slot] = set_up.moved(self._baseline.slots[recorded].facts, facts)
+        return self._moved[recorded, slot]
