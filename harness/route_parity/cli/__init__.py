@@ -14,6 +14,7 @@ import click
 
 from route_parity.cli import explain, gate, listing, retention, serve
 from route_parity.core.errors import ParityError
+from route_parity.core.secrets import HIDDEN, hide_in_addresses
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -39,9 +40,24 @@ def _leave(status: int) -> NoReturn:
     os._exit(status)
 
 
+def _showable(message: str) -> str:
+    """A mistyped value is quoted by whatever fails on it, so every message is checked here."""
+    public = hide_in_addresses(message)
+    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in public)
+
+
 def _complain(message: str) -> None:
-    printable = "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in message)
-    click.echo(f"error: {printable}", err=True)
+    click.echo(f"error: {_showable(message)}", err=True)
+
+
+def _show_usage_error(error: click.ClickException) -> None:
+    if isinstance(error, click.UsageError) and error.message.startswith("Got unexpected extra argument"):
+        # After `--server-arg --api-key KEY`, the extra argument is the key.
+        advice = f"Got unexpected extra arguments ({HIDDEN}). Put a value that has spaces in quotes."
+        error = click.UsageError(advice, error.ctx)
+    shown = io.StringIO()
+    error.show(shown)
+    click.echo(_showable(shown.getvalue()), err=True, nl=False)
 
 
 def main() -> NoReturn:
@@ -67,7 +83,7 @@ def main() -> NoReturn:
     except click.exceptions.Exit as leaving:
         status = leaving.exit_code
     except click.ClickException as error:
-        error.show()
+        _show_usage_error(error)
     except KeyboardInterrupt:
         status = 128 + stopped_by
     except BrokenPipeError:
@@ -78,5 +94,5 @@ def main() -> NoReturn:
         _complain(f"cannot keep the run's cases and cells in a temporary file: {error}. TMPDIR moves it.")
     except Exception:
         # Python's own status for a crash is 1, which here means drift.
-        traceback.print_exc()
+        click.echo(_showable(traceback.format_exc()), err=True, nl=False)
     _leave(status)

@@ -20,7 +20,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
     for text in values:
         key, equals, value = text.partition("=")
         if not equals or not key.isidentifier():
-            raise click.BadParameter(f"expected KEY=VALUE, not {text!r}")
+            raise click.BadParameter("expected KEY=VALUE, such as enable_thinking=false")
         try:
             pairs[key] = json.loads(value.lower() if value in ("True", "False") else value)
         except ValueError:
@@ -137,11 +137,14 @@ class Invocation:
 
 
 def invocation(flags: dict[str, Any]) -> Invocation:
+    from route_parity.runner.setting_checks import check_secrets
     from route_parity.runner.settings import config_path, load_config, overridden
 
     given = {name: value for name, value in flags.items() if name in OPTIONS and value not in (None, ())}
     base = load_config(config_path(flags["config"]))
-    return Invocation(overridden(base, given), base, flags["config"])
+    settings = overridden(base, given)
+    check_secrets(settings)
+    return Invocation(settings, base, flags["config"])
 
 
 def with_stdin_saved(settings: "Settings") -> "Settings":

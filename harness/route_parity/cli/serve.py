@@ -1,6 +1,5 @@
 """`serve`."""
 
-import json
 import time
 from typing import Any
 
@@ -30,6 +29,7 @@ def serve(port: int, **flags: Any) -> int:
     from msgspec import structs
 
     from route_parity.cli.console import showing_progress
+    from route_parity.engines.flags import with_template_defaults
     from route_parity.engines.releases import DEFAULT_RELEASES
     from route_parity.engines.weightless import Weightless
     from route_parity.routes.kinds import older
@@ -48,8 +48,7 @@ def serve(port: int, **flags: Any) -> int:
         if family.template_kwargs:
             if older(release, "0.5.17"):
                 raise ParityError("SGLang has no default template kwargs before 0.5.17: send them in each request")
-            defaults = ("--default-chat-template-kwargs", json.dumps(family.template_kwargs))
-            family = replace(family, server_args=(*family.server_args, *defaults))
+            family = replace(family, server_args=with_template_defaults(family.server_args, family.template_kwargs))
         assert isinstance(session.engine, Weightless)
         with session.engine.serve(family, release, port=port) as server:
             tokenizer = "a stand-in tokenizer" if family.stand_in else "its own tokenizer"

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
@@ -16,6 +16,7 @@ from typing import IO, Any, Self
 import msgspec
 
 from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.secrets import hide_in_urls, scrub
 from route_parity.files.places import GUEST
 
 LOOPBACK = "127.0.0.1"
@@ -44,8 +45,13 @@ class Process:
         scratch: Path | None = None,
         cwd: Path | None = None,
         dialogue: bool = False,
+        secrets: Collection[str] = (),
     ) -> None:
-        """With `dialogue`, standard input and output are kept for `ask`. All else goes to the log."""
+        """With `dialogue`, standard input and output are kept for `ask`. All else goes to the log.
+
+        `secrets` are hidden where the log is quoted.
+        """
+        self._secrets = secrets
         self.scratch = scratch or new_scratch()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._asking = threading.Lock()
@@ -75,7 +81,7 @@ class Process:
         return _last_of(self._log)
 
     def log_tail(self, noise: re.Pattern[str] | None = None) -> str:
-        return tail(self._log, noise)
+        return tail(self._log, noise, self._secrets)
 
     def ask(self, question: object) -> Any:
         """Send one line of JSON, and read one back."""
@@ -114,8 +120,10 @@ def _last_of(log: IO[bytes], size: int = 1 << 16) -> str:
     return os.pread(log.fileno(), size, start).decode(errors="replace").strip()
 
 
-def tail(log: IO[bytes], noise: re.Pattern[str] | None = None) -> str:
-    lines = [line[:500] for line in _last_of(log).splitlines() if not (noise and noise.match(line))]
+def tail(log: IO[bytes], noise: re.Pattern[str] | None = None, secrets: Collection[str] = ()) -> str:
+    # Before lines are cut, since half a secret would not be found.
+    text = hide_in_urls(scrub(_last_of(log), secrets))
+    lines = [line[:500] for line in text.splitlines() if not (noise and noise.match(line))]
     return "\n".join(lines[-15:])
 
 

@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -17,6 +18,7 @@ from route_parity.engines import frontend
 from route_parity.engines.flags import without_flags
 from route_parity.engines.pipeline import PipeliningEndpoint
 from route_parity.engines.process import Process, await_ready, listening, reserved_port, tail
+from route_parity.engines.public_flags import hidden_texts
 from route_parity.engines.server import Engine, Server, describe
 from route_parity.families.family import Family
 
@@ -72,12 +74,13 @@ class Weightless(Engine):
             flags = [*without_flags(_ABOUT_WEIGHTS, family.launch_flags(directory)), "--port", str(port)]
             order = {"flags": flags, "identity": identity | {"clock": CLOCK}, "directory": str(directory)}
             pid = parent.ask(order | {"log": log.name, "multimodal": family.multimodal})
+            log_end = partial(tail, log, secrets=hidden_texts(family.server_args))
             try:
-                await_ready(name, lambda: listening(port), lambda: _alive(pid), lambda: tail(log), _START_SECONDS)
+                await_ready(name, lambda: listening(port), lambda: _alive(pid), log_end, _START_SECONDS)
                 with closing(PipeliningEndpoint(port, timeout=self._timeout, alive=lambda: _alive(pid))) as endpoint:
                     server = describe(endpoint)
                     server.release = release
-                    server.trouble = lambda: None if _alive(pid) else f"{name} died. The end of its log:\n{tail(log)}"
+                    server.trouble = lambda: None if _alive(pid) else f"{name} died. The end of its log:\n{log_end()}"
                     yield server
             finally:
                 with suppress(ProcessLookupError):

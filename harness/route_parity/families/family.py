@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
+from route_parity.engines.pasted import sglang_flags
 from route_parity.families import hub
 from route_parity.families.manifest import Manifest
 from route_parity.families.standin import stand_in_folder
@@ -23,7 +24,8 @@ class Family:
     """What a server is told to load: a repo name, or an absolute path. SGLang reads meaning into it."""
     folder: Path
     stand_in: bool
-    server_args: tuple[str, ...] = ()
+    server_args: tuple[str, ...] = field(default=(), repr=False)
+    """With their real values. `public_flags` gives the form to show."""
     template_kwargs: dict[str, Any] = field(default_factory=dict)
     oldest_release: str | None = None
     trust_remote_code: bool = False
@@ -72,7 +74,7 @@ def from_manifest(name: str, manifest: Manifest, progress: Progress, *, own_mode
         if own_model
         else stand_in_folder(name, manifest, progress),
         stand_in=not own_model,
-        server_args=(*flags, *manifest.server_args),
+        server_args=(*flags, *sglang_flags(manifest.server_args)),
         template_kwargs=manifest.template_kwargs,
         oldest_release=manifest.oldest_release,
         trust_remote_code=code,

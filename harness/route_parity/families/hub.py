@@ -4,6 +4,7 @@ from pathlib import Path
 
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
+from route_parity.core.secrets import hide_in_urls
 
 _PROMPT_FILES = ["*.json", "*.jinja", "*.model", "*.tiktoken", "merges.txt", "vocab.txt"]
 _WEIGHTS = ["*.safetensors", "*.index.json"]
@@ -26,7 +27,8 @@ def download(model: str, progress: Progress, *, code: bool = False, weights: boo
                 ignore_patterns=[pattern for pattern in _UNRELATED if not (weights and pattern in _WEIGHTS)],
             )
     except Exception as error:  # The client raises its own errors, its HTTP library's, and ValueError.
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        # The error may quote HF_ENDPOINT or a proxy's URL.
+        cause = (hide_in_urls(str(error)).strip().splitlines() or [type(error).__name__])[0]
         raise ParityError(
             f"{model} is not a folder, and cannot be fetched from the Hugging Face Hub: {cause} "
             "Check the name and the network; a gated model needs HF_TOKEN."

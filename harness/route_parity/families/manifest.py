@@ -8,6 +8,7 @@ from msgspec import Struct, field, structs
 from packaging.version import Version
 
 from route_parity.core.errors import InputError, unknown
+from route_parity.core.secrets import hide_in_addresses
 from route_parity.files.places import BUILTIN_FAMILIES
 from route_parity.files.yaml import YamlFile
 
@@ -60,6 +61,8 @@ class Manifest(Struct, frozen=True):
     oldest_release: str | None = None
 
     def __post_init__(self) -> None:
+        if hide_in_addresses(self.model) != self.model:
+            raise ValueError("`model` is a repo's name, not a URL with a user, a password or a query")
         if self.oldest_release:
             Version(self.oldest_release)
 

@@ -12,18 +12,14 @@ from typing import Any
 from msgspec.structs import fields
 
 from route_parity.core.errors import ParityError
-from route_parity.core.secrets import HIDDEN, public_url
-from route_parity.engines.flags import without_flags
+from route_parity.core.secrets import HIDDEN, hide_in_addresses, hide_in_urls, map_strings, public_url
+from route_parity.engines.pasted import sglang_flags
+from route_parity.engines.public_flags import public_flags
 from route_parity.routes.kinds import parse_routes
 from route_parity.runner.settings import Settings
 
 _SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}
 _SINGULAR |= {name: name for name in ("gpus", "weights", "retries", "previous")}
-# They guard or place the server, and have no bearing on a prompt.
-_NOT_FOR_OUR_SERVERS = re.compile(
-    r"--(.*(api-key|password|secret|watermark).*|ssl-.*|host|port|hicache-storage-backend-extra-config"
-    r"|unified-cache-external-linker-config)"
-)
 # They do not change a cell.
 _NOT_FOR_REPRO = ("cases", "shard", "out", "previous", "known", "require_retention", "evidence")
 
@@ -32,21 +28,9 @@ def flag_of(setting: str) -> str:
     return "--" + _SINGULAR.get(setting, setting.replace("_", "-").removesuffix("s"))
 
 
-def _split(value: str) -> list[str]:
-    """Flags, a whole pasted command, or a value on its own, such as a JSON object."""
-    start = re.search(r"^-|(?<=\s)--\w", value)
-    if not start or value.lstrip().startswith(("{", "[")):
-        return [value]
-    flags = value[start.start() :]
-    try:
-        return shlex.split(re.sub(r"\\[ \t]*\r?\n", " ", flags))
-    except ValueError as error:
-        raise ParityError(f"cannot read --server-arg {re.split('[ =]', flags)[0]}: {error}") from None
-
-
 def server_flags(settings: Settings) -> tuple[str, ...]:
-    words = (word for value in settings.server_args for word in _split(value))
-    return tuple(without_flags(_NOT_FOR_OUR_SERVERS, words))
+    """With their real values, for a server. `public_flags` gives the form to show."""
+    return sglang_flags(settings.server_args)
 
 
 def split_url_prefix(value: str) -> tuple[str | None, str]:
@@ -64,7 +48,7 @@ def _public(name: str, settings: Settings) -> Any:
     if name == "routes":
         return (",".join(map(str, parse_routes(value))),)
     if name == "server_args":
-        return (shlex.join(flags),) if (flags := server_flags(settings)) else ()
+        return (shlex.join(public_flags(flags)),) if (flags := server_flags(settings)) else ()
     if name in ("served_models", "api_key_envs", "headers", "ca_bundles"):
         parts = [(f"{url}=" if url else "", rest) for url, rest in map(split_url_prefix, value)]
         if name == "headers":
@@ -73,8 +57,8 @@ def _public(name: str, settings: Settings) -> Any:
             parts = [
                 (url, rest if keep.fullmatch(rest) else f"{rest.partition(':')[0]}: {HIDDEN}") for url, rest in parts
             ]
-        return tuple(url + rest for url, rest in parts)
-    return value
+        return tuple(url + hide_in_addresses(rest) for url, rest in parts)
+    return map_strings(hide_in_urls, value) if isinstance(value, dict) else value
 
 
 def differences(settings: Settings, base: Settings) -> dict[str, Any]:

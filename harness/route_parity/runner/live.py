@@ -15,6 +15,9 @@ from route_parity.runner.settings import Settings
 
 LIVE_CONCURRENCY = 2
 DEFAULT_KEY_VARIABLE = "ROUTE_PARITY_API_KEY"
+# What looks unlike a variable's name may be the key itself.
+_VARIABLE = re.compile(r"[A-Z]{1,12}\d?(_[A-Z0-9]{1,12})*")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+")
 
 
 def _values_for(url: str, urls: Sequence[str], values: Sequence[str]) -> list[str]:
@@ -33,20 +36,20 @@ def _api_key(url: str, urls: Sequence[str], settings: Settings) -> str | None:
     if not names:
         return os.environ.get(DEFAULT_KEY_VARIABLE, "").strip() or None if len(urls) == 1 else None
     if not (key := os.environ.get(names[-1], "").strip()):
-        # What looks unlike a variable's name may be the key itself.
-        name = names[-1] if re.fullmatch("[A-Z_][A-Z0-9_]*", names[-1]) else "it"
+        name = names[-1] if _VARIABLE.fullmatch(names[-1]) else "it"
         raise ParityError(f"--api-key-env takes the name of an environment variable, and {name} is not set")
     return key
 
 
 def _header(text: str) -> tuple[str, str]:
     name, colon, value = (part.strip() for part in text.partition(":"))
-    if not colon:
+    if not colon or not _HEADER_NAME.fullmatch(name):
         raise ParityError("--header takes `Name: value`")
     if value == HIDDEN:
         raise ParityError(f"reports do not keep the value of the header {name}: put it in place of {HIDDEN}")
     if missing := [each for each in Template(value).get_identifiers() if each not in os.environ]:
-        raise ParityError(f"the header {name} needs the environment variable {missing[0]}, which is not set")
+        variable = missing[0] if _VARIABLE.fullmatch(missing[0]) else "that follows its `$`"
+        raise ParityError(f"the header {name} needs the environment variable {variable}, which is not set")
     return name, Template(value).safe_substitute(os.environ)
 
 

@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Self
 from weakref import WeakValueDictionary
 
+from msgspec import structs
 from packaging.version import Version
 
 from route_parity.core.errors import ParityError, unknown
 from route_parity.core.progress import SILENT, Progress
 from route_parity.core.report import FamilyInfo
+from route_parity.core.secrets import HIDDEN, hide_in_urls, map_strings
 from route_parity.engines import releases
+from route_parity.engines.flags import with_template_defaults
+from route_parity.engines.public_flags import public_flags
 from route_parity.engines.server import Engine, Server
 from route_parity.families.family import Family, from_manifest, from_model, model_name
 from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
@@ -23,6 +27,7 @@ from route_parity.files.cache import forget_failures, sha256
 from route_parity.routes.kinds import RouteSpec, parse_routes
 from route_parity.runner import live
 from route_parity.runner.invocation import server_flags
+from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
 
 UNKNOWN_RELEASE = "unknown"
@@ -65,6 +70,9 @@ class Session:
     """Safe to use from several threads. Everything that it started ends with it."""
 
     def __init__(self, settings: Settings, progress: Progress = SILENT) -> None:
+        check_secrets(settings)
+        # The library quotes the options that it rejects, and it runs offline, so it has no use for credentials.
+        settings = structs.replace(settings, renderer_options=map_strings(hide_in_urls, settings.renderer_options))
         self.settings, self.progress = settings, progress
         forget_failures()
         self.routes = self._placed(parse_routes(settings.routes))
@@ -139,6 +147,11 @@ class Session:
         if server.weightless and server.weightless["stand_in"] and server.weightless["family"] in self.manifests:
             return str(server.weightless["family"])
         model = server.model_path or server.model
+        if "://" in model:
+            raise ParityError(
+                f"{server.endpoint.name} loads its model from {hide_in_urls(model)}: "
+                "name its template with --model or --family"
+            )
         if server.weightless and Path(server.weightless["folder"]).is_dir():
             self._models[model_name(model)] = server.weightless["folder"]
         elif Path(model).is_absolute() and not Path(model).is_dir():
@@ -181,13 +194,16 @@ class Session:
                 else:
                     own = settings.real_models or settings.weights == "real"
                     family = from_manifest(name, self.manifests[name], self.progress, own_model=own, code=code)
-                self._built[name] = replace(
-                    family,
-                    name=name,
-                    server_args=(*family.server_args, *map(_anchored, server_flags(settings))),
-                    template_kwargs=family.template_kwargs | settings.template_kwargs,
-                )
+                self._built[name] = self._with_settings(replace(family, name=name))
             return self._built[name]
+
+    def _with_settings(self, family: Family) -> Family:
+        flags = with_template_defaults([*family.server_args, *map(_anchored, server_flags(self.settings))])
+        # They become part of requests and prompts, which reports show whole.
+        kwargs = map_strings(hide_in_urls, family.template_kwargs | self.settings.template_kwargs)
+        if HIDDEN in f"{flags}{kwargs}":
+            self.progress.notice(f"{family.name}: the template gets {HIDDEN} for a URL's user, password and query.")
+        return replace(family, server_args=flags, template_kwargs=kwargs)
 
     def tokenizer(self, name: str) -> Tokenizer:
         family = self.family(name)
@@ -200,7 +216,7 @@ class Session:
             sha256(tokenizer.source),
             tokenizer.sha256 if stand_in or not family.stand_in else None,
             stand_in,
-            () if self.only_live else family.server_args,
+            () if self.only_live else public_flags(family.server_args),
             family.template_kwargs,
         )
         return tokenizer

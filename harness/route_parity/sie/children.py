@@ -14,7 +14,7 @@ from typing import Self
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
 from route_parity.engines import frontend, process
-from route_parity.engines.flags import without_flags
+from route_parity.engines.flags import with_template_defaults, without_flags
 from route_parity.engines.server import Server
 from route_parity.engines.weightless import Weightless
 from route_parity.families.family import Family
@@ -62,7 +62,7 @@ class Nursery:
     def child(self, family: Family, release: str, flags: list[str], env: Mapping[str, str]) -> Iterator[Server]:
         port = int(flags[flags.index("--port") + 1])
         flags = [*without_flags(_OURS_TO_SET, prompt_flags(flags)), *server_flags(self._settings)]
-        family = replace(family, server_args=tuple(flags))
+        family = replace(family, server_args=with_template_defaults(flags))
         with self._engine(release, env).serve(family, release, port=port) as server:
             yield server
 

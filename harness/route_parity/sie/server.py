@@ -15,6 +15,7 @@ import psutil
 
 from route_parity.engines.endpoint import Endpoint, Reply
 from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, reserved_port, tail
+from route_parity.engines.public_flags import hidden_texts
 from route_parity.engines.server import Server
 from route_parity.engines.weightless import CLOCK
 from route_parity.families.family import Family
@@ -100,13 +101,14 @@ def serve(
         env = {"SIE_IPC_SOCKET_PATH": "worker", "SIE_DEVICES": devices}
         pid = parent.ask({"directory": str(directory), "arguments": arguments.split(), "env": env, "clock": CLOCK})
         stack.callback(_end, pid)
+        secrets = hidden_texts(profile.loadtime.extra_launch_args)
 
         def trouble() -> str | None:
-            died = None if psutil.pid_exists(pid) else f"{name} died. The end of its log:\n{tail(log)}"
+            died = None if psutil.pid_exists(pid) else f"{name} died. The end of its log:\n{tail(log, secrets=secrets)}"
             return children.trouble() or died
 
         def log_end() -> str:
-            return children.trouble() or tail(log)
+            return children.trouble() or tail(log, secrets=secrets)
 
         await_ready(name, lambda: listening(port), lambda: not trouble(), log_end, _START_SECONDS)
         # SIE listens even if it could not load the model.

@@ -14,6 +14,7 @@ from route_parity.engines import frontend
 from route_parity.engines.endpoint import Endpoint, NoReplyError
 from route_parity.engines.packages import Environment
 from route_parity.engines.process import LOOPBACK, Process, await_ready, listening, new_scratch, reserved_port
+from route_parity.engines.public_flags import hidden_texts
 from route_parity.engines.server import Engine, Server, describe
 from route_parity.engines.whole import cpu, cuda, tiny
 from route_parity.engines.whole.launch import Launch, Weights
@@ -98,7 +99,8 @@ class Whole(Engine):
             port = stack.enter_context(reserved_port())
             notes = stack.enter_context(launch.prompts.open("a+b", buffering=0))
             command, variables = launch.command(env.python, port), launch.variables(env.python)
-            process = stack.enter_context(Process(command, variables, scratch=scratch))
+            secrets = hidden_texts(family.server_args)
+            process = stack.enter_context(Process(command, variables, scratch=scratch, secrets=secrets))
             self._running.add(process)
             stack.callback(self._running.discard, process)
             if self._closed:
