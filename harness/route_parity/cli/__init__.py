@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import sys
 import traceback
+import warnings
 from contextlib import suppress
 from typing import NoReturn
 
@@ -50,6 +51,10 @@ def _complain(message: str) -> None:
     click.echo(f"error: {_showable(message)}", err=True)
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    click.echo(f"warning: {_showable(str(message))}", err=True)
+
+
 def _show_usage_error(error: click.ClickException) -> None:
     if isinstance(error, click.UsageError) and error.message.startswith("Got unexpected extra argument"):
         # After `--server-arg --api-key KEY`, the extra argument is the key.
@@ -76,6 +81,7 @@ def main() -> NoReturn:
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.showwarning = _show_warning
     status = 2
     try:
         with cli.make_context("route-parity", sys.argv[1:]) as context:

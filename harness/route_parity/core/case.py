@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from route_parity.core import limits, wire
+from route_parity.core.request_fields import without_transport
 
 
 class Case(Struct, frozen=True):
@@ -16,7 +17,10 @@ class Case(Struct, frozen=True):
 
 
 def request_text(body: Any) -> str:
-    """Check that a value is a chat request within the limits, and spell it. Raises ValueError."""
+    """Check that a value is a chat request within the limits, and spell it without its transport fields.
+
+    Raises ValueError.
+    """
     if not isinstance(body, dict) or "messages" not in body:
         raise ValueError("not a chat request: expected an object with a `messages` key")
     level: list[Any] = [body]
@@ -31,7 +35,7 @@ def request_text(body: Any) -> str:
             break
     else:
         raise ValueError(limits.TOO_DEEP)
-    text = wire.dumps(body)
+    text = wire.dumps(without_transport(body))
     if len(text.encode()) > limits.REQUEST_BYTES:
         raise ValueError(limits.TOO_LARGE)
     return text

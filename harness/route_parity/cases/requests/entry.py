@@ -2,12 +2,15 @@
 
 import re
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from route_parity.core import limits, wire
 from route_parity.core.case import request_text
 from route_parity.core.errors import InputError
+from route_parity.core.request_fields import with_unknown_text_hidden, without_transport
+from route_parity.core.secrets import HIDDEN
 
 Entry = str | InputError
 """A request as JSON text, or why there is none in its place."""
@@ -21,6 +24,10 @@ SGLANG_LOG = (
 )
 MESSAGES_KEY = re.compile(r"""\bmessages[\\^"']*\s*:""")
 """Finds a request in text of any form, under any shell's quoting."""
+
+
+class FieldWarning(UserWarning):
+    """A field of a request is not sent as it was written. Python shows each distinct warning once."""
 
 
 class Place(NamedTuple):
@@ -52,11 +59,25 @@ def undecoded(text: str, place: Place) -> InputError | None:
 
 def entry_of(value: Any, place: Place) -> Entry:
     try:
-        return request_text(_unwrap(value))
+        return request_text(_without_secrets(_unwrap(value)))
     except ValueError as error:
         return place.error(str(error))
     except RecursionError:
         return place.error(limits.TOO_DEEP)
+
+
+def _without_secrets(body: Any) -> Any:
+    """A log holds whatever a client passed to its SDK or its gateway."""
+    if not isinstance(body, dict) or "messages" not in body:
+        return body
+    public = with_unknown_text_hidden(without_transport(body))
+    for name, value in body.items():
+        if name not in public:
+            warnings.warn(f"the request field {name!r} is not sent or saved", FieldWarning, stacklevel=1)
+        elif public[name] is not value and public[name] != value:
+            message = f"the request field {name!r} may hold a credential, so its text becomes {HIDDEN}"
+            warnings.warn(f"{message}; a case file sends it as written", FieldWarning, stacklevel=1)
+    return public
 
 
 def _unwrap(value: Any) -> Any:
