@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -73,7 +74,10 @@ def public_flags(words: Iterable[str], *, names: bool = True) -> tuple[str, ...]
 
 def _spellings(value: str) -> Iterator[str]:
     """A server may quote a value whole, or parse it and quote a part: a JSON string, or a URL's password."""
-    for text in (value, *_PIECE.findall(_JSON_KEY.sub(" ", value))):
+    unescaped = value
+    with suppress(ValueError, RecursionError):
+        unescaped = json.dumps(json.loads(value), ensure_ascii=False)
+    for text in (value, *_PIECE.findall(_JSON_KEY.sub(" ", f"{value} {unescaped}"))):
         yield from (text, unquote(text), json.dumps(text)[1:-1], repr(text)[1:-1])
 
 
