@@ -6,10 +6,12 @@ import subprocess
 
 import pytest
 
-from proxy import proxy
+from proxy import Answer, proxy
 from route_parity.analysis.conversation import faults
 from route_parity.cases.catalog import load_cases
 from support import TOOL, ask, cli, serving
+
+BARE_TOOL = {"type": "function", "function": {"name": "f"}}
 
 
 def production_request():
@@ -33,6 +35,63 @@ def production_request():
 
 def script(folder, url):
     return subprocess.run([folder / "reproduce.sh", url], capture_output=True, text=True, check=False)
+
+
+def written(tmp_path):
+    """The one repro folder, and each of its files' text."""
+    (folder,) = (tmp_path / "reports").iterdir()
+    return folder, {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+def holding(files, text):
+    return sorted(name for name, content in files.items() if text in content)
+
+
+def test_the_folder_has_no_name_path_url_or_kwarg_of_the_users(live, tmp_path):
+    (tmp_path / "PRIVATE-file.json").write_text(json.dumps(ask(tools=[BARE_TOOL])))
+    flags = ["--template-kwarg", "who=PRIVATE", "--served-model", "PRIVATE-model", "--header", "X-PRIVATE: 1"]
+    routes = f"queued={live},chat={live},stream={live}"
+    result = cli("repro", tmp_path / "PRIVATE-file.json", "--routes", routes, *flags, cwd=tmp_path)
+    folder, files = written(tmp_path)
+    assert re.fullmatch(r"repro-qwen3-1\.0\.1-request-\w{8}-chat-server-1", folder.name)
+    assert [holding(files, text) for text in ("PRIVATE", str(tmp_path), live)] == [[], [], []]
+    assert json.loads(files["wire/other-1.json"])["model"] == "model"
+    assert "Left in" not in result.stdout and script(folder, live).returncode == 1
+
+
+def test_a_name_that_a_gateway_needs_and_a_path_that_it_quotes_are_listed(live, tmp_path):
+    def gateway(call):
+        if call.is_chat() and call.body["model"] != "PRIVATE-alias":
+            return Answer({"error": "no such model"}, 404)
+        return Answer({"error": "no tools in /srv/acme/rules.yaml"}, 400) if call.is_chat('"tools"') else None
+
+    (tmp_path / "one.json").write_text(json.dumps(ask(tools=[TOOL])))
+    with proxy(live, gateway) as server:
+        result = cli("repro", "one.json", "--url", server.url, "--served-model", "PRIVATE-alias", cwd=tmp_path)
+        folder, files = written(tmp_path)
+        assert script(folder, server.url).returncode == 1
+    assert holding(files, "PRIVATE") == ["wire/other-1.json"]
+    assert re.findall("Left in .*", result.stdout) == [
+        "Left in other.refusal.txt, report.md: a URL or a path in a server's message, '/srv/acme/rules.yaml'",
+        "Left in wire/other-1.json: the served model's name, 'PRIVATE-alias'",
+    ]
+
+
+def test_what_an_own_template_writes_into_the_prompt_is_replaced_or_listed(tmp_path):
+    (tmp_path / "t.jinja").write_text("{{ tone }} {{ team }}{% for m in messages %} {{ m.role }}{% endfor %}")
+    (tmp_path / "PRIVATE.yaml").write_text("model: acme/pilot\ntemplate: {file: t.jinja}")
+    (tmp_path / "one.json").write_text(json.dumps({"messages": [{"role": "developer", "content": "Hi"}]}))
+    server = """--default-chat-template-kwargs '{"team": "Harbour crew"}' --chat-template t.jinja"""
+    flags = ["--family-path", tmp_path, "--family", "PRIVATE", "--release", "1.0.1", f"--server-arg={server}"]
+    result = cli("repro", "one.json", *flags, "--template-kwarg", "tone=PRIVATE", cwd=tmp_path)
+    folder, files = written(tmp_path)
+    assert folder.name.startswith("repro-custom-1.0.1-request-")
+    assert [holding(files, text) for text in ("PRIVATE", str(tmp_path))] == [[], []]
+    assert re.findall("Left in (.*): (.*)", result.stdout) == [
+        (", ".join(holding(files, "Harbour crew")), "a default template kwarg of the server, 'Harbour crew'"),
+        (", ".join(holding(files, "acme/pilot")), "the model's name, 'acme/pilot'"),
+    ]
+    assert "the model's own template" in result.stdout
 
 
 def test_a_large_request_shrinks_to_a_valid_one_without_the_users_text(live, tmp_path):
@@ -61,6 +120,7 @@ def test_a_stateful_drift_keeps_its_earlier_request_and_its_script_shows_it(live
         assert "cache-ignores-key-order" in result.stdout.partition("Shrunk")[2]
         (folder,) = (tmp_path / "reports").iterdir()
         assert script(folder, url).returncode == 1
+    assert folder.name == "repro-qwen3.8-0.5.20-key-order-cache-properties"
     earlier, request = ((folder / name).read_text() for name in ("earlier-1.json", "request.json"))
     assert earlier != request and json.loads(earlier) == json.loads(request)
 

@@ -10,7 +10,10 @@ from route_parity.cli.options import invocation, run_options, with_stdin_saved
 from route_parity.core.errors import ParityError
 
 if TYPE_CHECKING:
+    from route_parity.core.report import RunInfo
     from route_parity.runner.caseload import Caseload
+    from route_parity.runner.repro import Shrunk
+    from route_parity.runner.rig import Rig
     from route_parity.runner.settings import Settings
 
 _BISECT_FAMILY = "qwen3.8"
@@ -27,6 +30,21 @@ def _aimed(target: str, settings: "Settings") -> "tuple[Settings, Caseload]":
     return aimed_at(target, with_stdin_saved(settings))
 
 
+def _write_folder(parent: Path, rig: "Rig", shrunk: "Shrunk", run: "RunInfo") -> Path:
+    """Write the folder for a bug report, and say what of the user's is left in it beside the request."""
+    from route_parity.analysis.causes import CATALOG
+    from route_parity.reporting import bundle, visible
+    from route_parity.runner import sharing
+
+    public = sharing.shared(rig, shrunk.cell, run)
+    written = bundle.write_bundle(parent, public.cell, CATALOG, public.run, shrunk.replays, shrunk.one_server)
+    for text, files in bundle.files_holding(written, public.private).items():
+        click.echo(f"Left in {', '.join(files)}: {public.private[text]}, {visible.line(repr(text))}")
+    if sharing.has_own_template(rig.column.session, shrunk.cell.family):
+        click.echo("The prompts hold what the model's own template writes; read them before you share.")
+    return written
+
+
 @click.command()
 @click.argument("target", metavar="FILE|CELL-ID")
 @run_options()
@@ -39,7 +57,7 @@ def repro(target: str, **flags: Any) -> int:
 
     from route_parity.analysis.causes import CATALOG
     from route_parity.cli.console import console, showing_progress
-    from route_parity.reporting import bundle, folder, terminal, visible
+    from route_parity.reporting import folder, terminal, visible
     from route_parity.runner.invocation import ReproCommand
     from route_parity.runner.repro import reproduce, shrink
 
@@ -49,7 +67,7 @@ def repro(target: str, **flags: Any) -> int:
     with showing_progress() as progress, reproduce(settings, load, progress) as found:
         shrunk = shrink(found.rig, found.cell) if found.rig and found.cell else None
     out, report = console(), found.report
-    if found.cell is None:
+    if found.cell is None or found.rig is None:
         terminal.show_report(report, out)
         return report.exit_status
     terminal.show_cell(found.cell, CATALOG, out, request=False)
@@ -62,8 +80,7 @@ def repro(target: str, **flags: Any) -> int:
     if values := shrunk.kept_values:
         kept = visible.line(", ".join(map(repr, values)))
         click.echo(f"{len(values)} of your values had to stay; read request.json before you share: {kept}")
-    parent = Path(settings.out)
-    written = bundle.write_bundle(parent, shrunk.cell, CATALOG, report.run, shrunk.replays, shrunk.one_server)
+    written = _write_folder(Path(settings.out), found.rig, shrunk, report.run)
     click.echo(f"\nFor a bug report: {visible.line(str(written))}")
     others = {cell.causes: cell for cell in report.cells if cell.drifts and cell.causes != found.cell.causes}
     command = ReproCommand(replace(settings, cases=()), asked.base, asked.config)

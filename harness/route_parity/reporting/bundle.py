@@ -1,8 +1,9 @@
 """The folder to attach to a bug report."""
 
+import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ import msgspec
 from route_parity.core import wire
 from route_parity.core.cell import Cell, apply_edits
 from route_parity.core.report import CauseInfo, RunInfo
+from route_parity.core.secrets import scrub
 from route_parity.core.wire import Body
 from route_parity.reporting.markdown import bug_report
 
@@ -57,7 +59,7 @@ def write_bundle(
     replays: Sequence[Replays],
     one_server: bool,
 ) -> Path:
-    """Nothing of the original request is in it but what `cell` has."""
+    """It holds nothing of the user's but what `cell`, `run` and `replays` have."""
     folder = parent / ("repro-" + re.sub(r"[^\w.]+", "-", cell.id)[:150])
     versions = {name: getattr(run, name) for name in ("versions", "engine", "routes", "labels")}
     versions |= {
@@ -78,3 +80,15 @@ def write_bundle(
         (folder / name).write_text(content, encoding="utf-8", newline="")
     (folder / "reproduce.sh").chmod(0o755)
     return folder
+
+
+def files_holding(folder: Path, texts: Iterable[str]) -> dict[str, list[str]]:
+    """For each of these texts that is in a written folder, the files that have it."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    contents = {str(path.relative_to(folder)): path.read_text("utf-8", "replace") for path in paths}
+    found = {}
+    for text in texts:
+        spellings = (text, json.dumps(text, ensure_ascii=False)[1:-1])
+        if names := [name for name, content in contents.items() if scrub(content, spellings) != content]:
+            found[text] = names
+    return found

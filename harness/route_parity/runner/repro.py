@@ -1,9 +1,9 @@
 """Finding one drift again, and shrinking it."""
 
+import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from route_parity.analysis.shrink import Shrinker
 from route_parity.cases.catalog import is_case_file, load_cases
+from route_parity.core.case import Case
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
@@ -25,12 +26,14 @@ from route_parity.runner.rig import Rig, open_rig
 from route_parity.runner.run import run_info
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
+from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
+from route_parity.runner.sharing import NEUTRAL_MODEL, built_in_models, servers_of
 
 Replay = tuple[str, Body] | None
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Shrunk:
     cell: Cell
     kept_values: list[Any]
@@ -50,15 +53,39 @@ def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
         raise ParityError(f"{target}: no such file")
     else:
         settings = replace(settings, cases=(target,))
+        check_secrets(settings)
     return settings, Caseload.of(settings)
 
 
+def _try_neutral_model_name(rig: Rig, small: Cell, check: Callable[[Case], Cell]) -> None:
+    """From here on, requests name no model of the user's, if they then drift just the same.
+
+    SGLang serves any name. A gateway chooses by it, so there it stays.
+    """
+    assert small.evidence
+    public = built_in_models()
+    names = {server: server.model for server in servers_of(rig) if server.model not in public}
+    for server in names:
+        server.model = NEUTRAL_MODEL
+    if names and check(Case(small.case, small.evidence.request, small.evidence.after)) != small:
+        for server, name in names.items():
+            server.model = name
+
+
 def shrink(rig: Rig, cell: Cell) -> Shrunk | None:
-    route = rig.column.session.names.index(cell.routes[1], 1)
-    shrinker = Shrinker(cell, lambda case: rig.check(case)[route - 1])
+    session = rig.column.session
+    route = session.names.index(cell.routes[1], 1)
+    # The cell's request already has the template kwargs. Added again to each probe, they could never shrink.
+    bare = Rig(rig.column, rig.channels, dataclasses.replace(session.family(cell.family), template_kwargs={}))
+
+    def check(case: Case) -> Cell:
+        return bare.check(case)[route - 1]
+
+    shrinker = Shrinker(cell, check)
     small = shrinker.shrink()
     if small is None or small.evidence is None:
         return None
+    _try_neutral_model_name(rig, small, check)
     first, second = rig.channels[0], rig.channels[route]
     assert isinstance(first, Channel) and isinstance(second, Channel)
     requests = [*small.evidence.after, small.evidence.request]
@@ -71,7 +98,7 @@ def shrink(rig: Rig, cell: Cell) -> Shrunk | None:
     )
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Found:
     report: Report
     cell: Cell | None
