@@ -27,6 +27,8 @@ _TRANSPORT = re.compile(
     r"|(max|num)_retries|(http_)?client|custom_llm_provider|deployment_id|(aws|azure|vertex|litellm)_.*"
     r"|proxy_server_request|secret_fields|user_config|model_list|(\w+_)?fallbacks|watermark"
 )
+# Replayed from a log, they would collide with another request, join its session or overtake real traffic.
+_OF_THE_ORIGINAL = re.compile(r"rid|priority|session_(id|params)|bootstrap_(host|port|room)")
 _CREDENTIAL = re.compile(
     r".*(key|token|secret|password|passwd|credentials?|auth|authorization|headers?|cookies?)", re.IGNORECASE
 )
@@ -37,8 +39,10 @@ _EXTRA_BODY = "extra_body"
 def _is_transport(name: str, value: Any) -> bool:
     if name in _KNOWN:
         return False
+    if _TRANSPORT.fullmatch(name) or _OF_THE_ORIGINAL.fullmatch(name):
+        return True
     # A switch such as `add_bos_token` only sounds like a credential.
-    return bool(_TRANSPORT.fullmatch(name) or (_CREDENTIAL.fullmatch(name) and not isinstance(value, bool)))
+    return bool(_CREDENTIAL.fullmatch(name)) and not isinstance(value, bool)
 
 
 def without_transport(body: Body) -> Body:

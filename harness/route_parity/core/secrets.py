@@ -14,7 +14,7 @@ _HARMLESS = re.compile(
 _TO_ITS_END = r"""\S*[^\s'".,;:)}]"""
 # A URL that has been through `Path` is left with one slash.
 _URL = re.compile(rf"(?P<scheme>(?<=\w)://|(?:(?<=http)|(?<=https)):/)(?P<rest>{_TO_ITS_END})")
-_BARE_LOGIN = re.compile(r"(?<![\w.%+-])[\w.%+-]+:(?!/)\S+@(?=[\w\[])")
+_BARE_LOGIN = re.compile(r"(?<![\w.%+-])[\w.%+-]+:(?!/)\S{1,2000}@(?=[\w\[])")
 _BARE_QUERY = re.compile(rf"(?<=[\w/])\?[\w.%-]+={_TO_ITS_END}")
 
 

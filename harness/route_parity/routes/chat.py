@@ -14,16 +14,6 @@ from route_parity.routes.readout import Ask
 from route_parity.routes.route import PLAIN_REQUEST
 
 _MOST_CHOICES = 2
-# Replayed from a log, they would collide with another request, join its session or overtake real traffic.
-_OF_THE_ORIGINAL = (
-    "rid",
-    "priority",
-    "session_id",
-    "session_params",
-    "bootstrap_host",
-    "bootstrap_port",
-    "bootstrap_room",
-)
 # They change the output and not the prompt, and the queued route does not send them.
 _STEERING = (
     "stop",
@@ -40,7 +30,7 @@ _STEERING = (
 
 def limited(request: str, model: str, tokens: int = 1) -> Body:
     """The request as written, but for the model's name and the generation limits."""
-    body = {name: value for name, value in wire.loads(request).items() if name not in _OF_THE_ORIGINAL}
+    body: Body = wire.loads(request)
     body["model"] = model
     limits = [name for name in ("max_tokens", "max_completion_tokens") if name in body] or ["max_tokens"]
     body |= dict.fromkeys(limits, tokens)
