@@ -391,7 +391,7 @@ def test_reading_keeps_key_order_and_number_spelling(read):
     @settings(derandomize=True, database=None, deadline=None, max_examples=100)
     @given(_objects(VALUES), st.sampled_from(["", "\n", "\n  "]))
     def check(value, line_break):
-        marked = f'{{"tools": {value},\1"messages": [],\1"a": 1.0}}'
+        marked = f'{{"z": {value},\1"messages": [],\1"a": 1.0}}'
         body = marked.replace("\0", "").replace("\1", " ")
         written = marked.replace("\0", line_break).replace("\1", line_break)
         for spell in SPELLINGS.values():

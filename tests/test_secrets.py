@@ -221,8 +221,8 @@ def test_a_logged_requests_credentials_are_not_sent_shown_or_saved(live, tmp_pat
         "aws_access_key_id": "SECRET",
         "watermark": {"key": "SECRET"},
         "metadata": {"user_api_key": "SECRET", "attempt": 2},
-        "acme": ["SECRET", "auto"],
-        "extra_body": {"accessToken": "SECRET", "acme": "SECRET", "regex": "a+"},
+        "acme": ["tenant-7", "auto"],
+        "extra_body": {"accessToken": "SECRET", "acme": "tenant-7", "regex": "a+"},
     }
     with proxy(live) as server:
         log = f"{json.dumps(logged)}\n{json.dumps(plain)}\n{json.dumps(logged)}"
@@ -237,7 +237,9 @@ def test_a_logged_requests_credentials_are_not_sent_shown_or_saved(live, tmp_pat
     }
     assert (first["prompt"], first["edits"]) == (second["prompt"], second["edits"])
     assert result.stderr.count("warning: the request field 'api_key' is not sent or saved") == 1
-    assert result.stderr.count("warning: the request field 'acme' may hold a credential") == 1
+    assert result.stderr.count("warning: a credential in the request field 'metadata'") == 1
+    # A gateway may read a field of its own, so that goes out as written.
+    assert [call.body["acme"] for call in server.calls if call.is_chat("acme")] == [["tenant-7", "auto"]] * 2
 
 
 def test_a_written_request_loses_only_its_transport_fields():

@@ -19,13 +19,16 @@ from route_parity.runner.caseload import Caseload
 from route_parity.runner.column import columns_of
 from route_parity.runner.rig import Judges, Rig, open_rigs
 from route_parity.runner.session import Session
+from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings, load_config, overridden
 
 
 def _settings(given: Settings | Path | str | None, overrides: Mapping[str, Any]) -> tuple[Settings, Settings]:
     """The settings in force, and those of the config file alone."""
     base = load_config(Path(given)) if isinstance(given, Path | str) else Settings()
-    return overridden(given if isinstance(given, Settings) else base, overrides), base
+    settings = overridden(given if isinstance(given, Settings) else base, overrides)
+    check_secrets(settings)
+    return settings, base
 
 
 def run(settings: Settings | Path | str | None = None, /, **overrides: Any) -> Report:

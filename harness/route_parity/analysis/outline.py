@@ -9,12 +9,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from route_parity.analysis.request_text import KEY, labelled_strings
+from route_parity.core.draft import objects
 from route_parity.core.vocabulary import API_WORDS
+from route_parity.core.wire import Body
 
 LEFT_OUT = "«…»"
+SCHEMA = "«parameters»"
+"""A tool's whole schema, where the prompt has it just as it was sent."""
 # Finding the request's strings takes time in proportion to their number and the prompt's length.
 _LONGEST_PROMPT = 200_000
 _SHORTEST_STRING = 4
+_INSIDE_A_TOOL = " " * 8
 
 _LABELS = sorted(API_WORDS)
 # While strings are being replaced, each label is one surrogate, which no prompt can hold.
@@ -58,11 +63,19 @@ class Outliner:
         return _NEIGHBOURS.sub(LEFT_OUT, _PHRASE.sub(if_public, text))
 
 
+def _schemas(body: Body) -> list[Body]:
+    functions = objects([tool.get("function") for tool in objects(body.get("tools"))])
+    return [schema for schema in objects([each.get("parameters") for each in functions]) if schema]
+
+
 @lru_cache(maxsize=64)
 def _spellings(request: str) -> list[tuple[str, str]]:
-    """The request's strings, bare and as JSON spells them, with their labels. The longest first."""
+    """The request's strings and tool schemas, in the spellings that templates use, with their labels. Longest first."""
     found = {}
     for text, label in labelled_strings(request).items():
         if label != KEY and len(text) >= _SHORTEST_STRING:
             found[text] = found[json.dumps(text, ensure_ascii=False)[1:-1]] = label
+    for schema in _schemas(json.loads(request)):
+        indented = json.dumps(schema, ensure_ascii=False, indent=4).replace("\n", "\n" + _INSIDE_A_TOOL)
+        found[indented] = found[json.dumps(schema, ensure_ascii=False)] = "parameters"
     return sorted(found.items(), key=lambda each: -len(each[0]))

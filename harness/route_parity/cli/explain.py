@@ -57,20 +57,25 @@ def repro(target: str, **flags: Any) -> int:
 
     from route_parity.analysis.causes import CATALOG
     from route_parity.cli.console import console, showing_progress
-    from route_parity.reporting import folder, terminal, visible
+    from route_parity.core.cell import Verdict
+    from route_parity.core.request_fields import as_shown
+    from route_parity.reporting import excerpt, folder, terminal, visible
     from route_parity.runner.invocation import ReproCommand
     from route_parity.runner.repro import reproduce, shrink
 
     asked = invocation(flags)
     folder.check_writable(Path(asked.settings.out))
     settings, load = _aimed(target, asked.settings)
-    with showing_progress() as progress, reproduce(settings, load, progress) as found:
+    with showing_progress() as progress, reproduce(settings, asked.base, load, progress) as found:
         shrunk = shrink(found.rig, found.cell) if found.rig and found.cell else None
     out, report = console(), found.report
     if found.cell is None or found.rig is None:
+        if refused := next((cell for cell in report.cells if cell.verdict is Verdict.REFUSED), None):
+            terminal.show_cell(as_shown(refused), CATALOG, out, request=False)
+            out.print()
         terminal.show_report(report, out)
         return report.exit_status
-    terminal.show_cell(found.cell, CATALOG, out, request=False)
+    terminal.show_cell(as_shown(found.cell), CATALOG, out, request=False)
     if shrunk is None:
         raise ParityError("the drift did not show a second time, so it cannot be shrunk")
     out.print("\nShrunk to the smallest request that drifts the same way:\n", style="bold")
@@ -89,6 +94,9 @@ def repro(target: str, **flags: Any) -> int:
     troubles = dict.fromkeys(cell.note for cell in report.cells if report.status_of(cell.verdict) == 2)
     for trouble in (*report.errors, *troubles):
         click.echo(f"\nNot measured: {visible.line(trouble)}")
+    left_out = (cell for cell in report.cells if cell.verdict in (Verdict.REFUSED, Verdict.UNSUPPORTED))
+    for reason in list(dict.fromkeys(map(excerpt.why_not_compared, left_out)))[:_MOST_OTHERS]:
+        click.echo(f"\nNot compared: {visible.line(reason)}")
     return report.exit_status
 
 

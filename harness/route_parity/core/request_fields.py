@@ -1,15 +1,21 @@
 """Which top-level fields of a request belong to it, and which only carried it or may hold a credential."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from route_parity.core.secrets import hide_in_urls, hide_unless_harmless, map_strings
+from msgspec.structs import replace
+
+from route_parity.core import wire
+from route_parity.core.cell import Cell
+from route_parity.core.secrets import hide_in_urls, hide_unless_harmless, is_harmless, map_strings, scrub
 from route_parity.core.wire import Body
 
 # The fields with text in them that OpenAI, SGLang, vLLM and other servers read for a prompt or its sampling.
 _KNOWN = frozenset(
     """
-    messages system instructions prompt suffix input_ids documents prediction
+    model messages system instructions prompt suffix input_ids documents prediction
     tools tool_choice parallel_tool_calls functions function_call web_search_options
     response_format regex ebnf grammar json_schema structured_outputs structural_tag
     guided_json guided_regex guided_choice guided_grammar guided_decoding_backend guided_whitespace_pattern
@@ -45,6 +51,28 @@ def _is_transport(name: str, value: Any) -> bool:
     return bool(_CREDENTIAL.fullmatch(name)) and not isinstance(value, bool)
 
 
+def _without_credentials(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_credentials(child) for child in value]
+    if not isinstance(value, dict):
+        return hide_in_urls(value) if isinstance(value, str) else value
+    return {
+        key: map_strings(hide_unless_harmless, child)
+        if _CREDENTIAL.fullmatch(str(key))
+        else _without_credentials(child)
+        for key, child in value.items()
+    }
+
+
+def _with_unknown_fields(change: Callable[[Any], Any], body: Body) -> Body:
+    def changed(name: str, value: Any) -> Any:
+        if name == _EXTRA_BODY and isinstance(value, dict):
+            return _with_unknown_fields(change, value)
+        return value if name in _KNOWN else change(value)
+
+    return {name: changed(name, value) for name, value in body.items()}
+
+
 def without_transport(body: Body) -> Body:
     """Less the fields that carry a request and are no part of it, such as `api_key` and `extra_headers`."""
     kept = {name: value for name, value in body.items() if not _is_transport(str(name), value)}
@@ -53,14 +81,32 @@ def without_transport(body: Body) -> Body:
     return kept
 
 
-def with_unknown_text_hidden(body: Body) -> Body:
-    """A field that no server is known to read keeps its place and its shape, but not its text."""
+def as_replayed(body: Body) -> Body:
+    """A logged request without its transport fields, and without the credentials inside fields such as `metadata`."""
+    replayed = _with_unknown_fields(_without_credentials, without_transport(body))
+    if "model" in replayed:
+        replayed["model"] = map_strings(hide_in_urls, replayed["model"])
+    return replayed
 
-    def public(name: str, value: Any) -> Any:
-        if name in _KNOWN:
-            return value
-        if name == _EXTRA_BODY and isinstance(value, dict):
-            return with_unknown_text_hidden(value)
-        return map_strings(hide_in_urls if name == "model" else hide_unless_harmless, value)
 
-    return {name: public(name, value) for name, value in body.items()}
+def as_shown(cell: Cell) -> Cell:
+    """A field that no server is known to read keeps its place and its shape in a report, but not its text."""
+    if cell.evidence is None:
+        return cell
+    hidden: set[str] = set()
+
+    def hide(text: str) -> str:
+        if not is_harmless(text):
+            hidden.add(text)
+        return hide_unless_harmless(text)
+
+    def shown(request: str) -> str:
+        body = wire.loads(request)
+        public = _with_unknown_fields(partial(map_strings, hide), body)
+        return request if public == body else wire.dumps(public)
+
+    request, *after = map(shown, (cell.evidence.request, *cell.evidence.after))
+    # A server may quote the whole body that it refuses. Short texts would also match its own words.
+    long = [each for each in hidden if len(each) >= 8]
+    first, second = (each and scrub(each, long) for each in cell.evidence.refusals)
+    return replace(cell, evidence=replace(cell.evidence, request=request, after=tuple(after), refusals=(first, second)))

@@ -23,9 +23,11 @@ _NOTE = "Written by `route-parity accept`. To settle a merge conflict, keep eith
 _CONFLICT = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 # Lines that hold no label are the template's own. A run of them is kept once, however many prompts have it.
 _PIECE = re.compile(r"(?:[^\n«]*\n)+|[^\n]+\n*")
+_OUTPUT = r"(?:\d+|-|refused|unsupported) (?:\w+|-) \w+"
+_RECORD = re.compile(rf"(?P<outputs>{_OUTPUT}(?:\|{_OUTPUT})?)(?:;(?P<causes>.+))?")
 
 
-class _Line(Struct, array_like=True, omit_defaults=True):
+class _Line(Struct, array_like=True):
     pass
 
 
@@ -57,11 +59,9 @@ class _Case(_Line, tag="case"):
     family: str
     case: str
     request_key: str
-    where: str
-    """Its slots, with spaces between."""
-    outputs: tuple[str, ...]
-    causes: tuple[str, ...] = ()
-    excuse: Excuse | None = None
+    records: dict[str, str]
+    """Each with its slots. The outputs have `|` between them, and come before the causes."""
+    excuses: dict[str, Excuse]
 
 
 _DECODER = msgspec.json.Decoder(_Format | _SetUp | _Text | _Outline | _Case)
@@ -89,7 +89,7 @@ def _slot(family: str, where: str) -> Slot:
     return Slot(Place(routes or DEFAULT_ROUTES, family, release), set_up)
 
 
-def _spelled(output: Output) -> str:
+def _spelled_output(output: Output) -> str:
     """The count of tokens or the outcome, then the digest and the name of the outline, with `-` for none."""
     if output.outcome is not Outcome.SERVED:
         head = str(output.outcome)
@@ -98,21 +98,35 @@ def _spelled(output: Output) -> str:
     return f"{head} {output.digest or '-'} {_name(output.text)}"
 
 
+def _spelled(record: Record) -> str:
+    outputs = "|".join(map(_spelled_output, record.outputs))
+    return f"{outputs};{','.join(record.causes)}" if record.causes else outputs
+
+
+def _case_line(family: str, request_key: str, records: dict[str, Record]) -> _Case:
+    places: dict[str, list[str]] = defaultdict(list)
+    for where, record in records.items():
+        places[_spelled(record)].append(where)
+    case = min(record.case for record in records.values())
+    excuses = {where: record.excuse for where, record in records.items() if record.excuse}
+    return _Case(family, case, request_key, {" ".join(each): spelled for spelled, each in places.items()}, excuses)
+
+
 def _family_lines(baseline: Baseline, family: str, slots: list[Slot]) -> Iterator[_Line]:
     slots.sort(key=lambda slot: (slot.set_up, slot.place.routes, release_order(slot.place.release), slot))
-    places: dict[tuple[str, Record], list[str]] = defaultdict(list)
+    by_request: dict[str, dict[str, Record]] = defaultdict(dict)
     for slot in slots:
-        yield _SetUp(family, _where(slot), baseline.slots[slot].facts, baseline.slots[slot].turn)
+        where = _where(slot)
+        yield _SetUp(family, where, baseline.slots[slot].facts, baseline.slots[slot].turn)
         for request_key, record in baseline.records[slot].items():
-            places[request_key, record].append(_where(slot))
-    outlines = {output.text for _, record in places for output in record.outputs}
+            by_request[request_key][where] = record
+    outlines = {output.text for slot in slots for each in baseline.records[slot].values() for output in each.outputs}
     pieces = {outline: _PIECE.findall(outline) for outline in outlines}
     # By content, so that an edited text stands next to what it was.
     for text in sorted({piece for each in pieces.values() for piece in each}):
         yield _Text(family, text)
-    for (request_key, record), where in sorted(places.items(), key=lambda item: (item[0][1].case, item[0][0])):
-        outputs = tuple(map(_spelled, record.outputs))
-        yield _Case(family, record.case, request_key, " ".join(where), outputs, record.causes, record.excuse)
+    cases = (_case_line(family, request_key, records) for request_key, records in by_request.items())
+    yield from sorted(cases, key=lambda line: (line.case, line.request_key))
     for name, outline in sorted((_name(each), each) for each in outlines):
         yield _Outline(family, name, " ".join(map(_name, pieces[outline])))
 
@@ -173,14 +187,15 @@ def read(path: Path) -> Baseline:
 
 
 def _add(baseline: Baseline, line: _Case, outlines: dict[str, str]) -> None:
-    if not 1 <= len(line.outputs) <= 2 or not all(re.fullmatch(r"\S+ \S+ \S+", each) for each in line.outputs):
-        raise ValueError("not a record of a baseline; restore the file")
-    record = Record(line.case, tuple(_output(each, outlines) for each in line.outputs), line.causes, line.excuse)
-    for where in line.where.split():
-        slot = _slot(line.family, where)
-        if slot not in baseline.slots:
-            raise ValueError(f"no line gives the set-up {where} of {line.family}; restore the file")
-        if baseline.records[slot].setdefault(line.request_key, record).outputs != record.outputs:
-            raise ValueError(
-                f"a second record of {line.case} on {where}: delete either line, then run and accept again"
-            )
+    for places, spelled in line.records.items():
+        found = _RECORD.fullmatch(spelled)
+        if not found:
+            raise ValueError("not a record of a baseline; restore the file")
+        outputs = tuple(_output(each, outlines) for each in found["outputs"].split("|"))
+        causes = tuple(found["causes"].split(",")) if found["causes"] else ()
+        for where in places.split():
+            slot, record = _slot(line.family, where), Record(line.case, outputs, causes, line.excuses.get(where))
+            if slot not in baseline.slots:
+                raise ValueError(f"no line gives the set-up {where} of {line.family}; restore the file")
+            if baseline.records[slot].setdefault(line.request_key, record).outputs != outputs:
+                raise ValueError(f"a second record of {line.case} on {where}: delete either, then run and accept again")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from route_parity.analysis.diff import Run, changed_runs
+from route_parity.analysis.outline import SCHEMA
 from route_parity.core.cell import Departure, Output
 from route_parity.core.keys import short_hash
 from route_parity.core.reading import Outcome
@@ -45,21 +46,25 @@ def _stretches(old: str, new: str) -> Iterator[tuple[str, str, str, str]]:
         yield above, "".join(before[start:end]), "".join(after[first:last]), below
 
 
+def _identity(were: list[str], are: list[str]) -> object:
+    """What is the same about an edit in every prompt that has it."""
+    gone, come = Counter(were), Counter(are)
+    if gone == come:
+        return sorted(gone)
+    # A schema that is no longer as it was sent is spelled out, and no two of those are alike.
+    if gone[SCHEMA] != come[SCHEMA] and were and are:
+        return [SCHEMA, gone[SCHEMA] > come[SCHEMA]]
+    # Counts do not depend on where a diff happens to cut text that repeats.
+    return [sorted((gone - come).items()), sorted((come - gone).items())]
+
+
 def _edits(old: str, new: str) -> Iterator[Departure]:
     for above, old_lines, new_lines, below in _stretches(old, new):
         were, are = _PIECE.findall(old_lines), _PIECE.findall(new_lines)
         for start, end, first, last in _runs(were, are):
-            gone, come = Counter(were[start:end]), Counter(are[first:last])
-            # Counts do not depend on where a diff happens to cut text that repeats.
-            identity = [sorted((gone - come).items()), sorted((come - gone).items())]
             before, after = "".join(were[max(start - _CONTEXT, 0) : start]), "".join(were[end : end + _CONTEXT])
-            yield _departure(
-                identity if gone != come else sorted(gone),
-                above + before,
-                "".join(were[start:end]),
-                "".join(are[first:last]),
-                after + below,
-            )
+            gone, come = were[start:end], are[first:last]
+            yield _departure(_identity(gone, come), above + before, "".join(gone), "".join(come), after + below)
 
 
 def _in_words(output: Output) -> str:

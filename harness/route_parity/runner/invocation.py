@@ -98,6 +98,10 @@ class ReproCommand:
             *(w for each in changed.items() for w in _words(*each)),
         ]
         self._before, self._after = shlex.join([*_program(), "repro"]), shlex.join(options)
+        self._known = (
+            f" --known {shlex.quote(settings.known)}" if settings.known and settings.known != base.known else ""
+        )
 
-    def __call__(self, cell_id: str) -> str:
-        return f"{self._before} {shlex.quote(cell_id)} {self._after}".rstrip()
+    def __call__(self, cell_id: str, *, against_baseline: bool = False) -> str:
+        command = f"{self._before} {shlex.quote(cell_id)} {self._after}".rstrip()
+        return command + self._known if against_baseline else command

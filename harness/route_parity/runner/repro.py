@@ -19,11 +19,12 @@ from route_parity.core.progress import Progress
 from route_parity.core.report import Report, RunInfo, Scope
 from route_parity.core.wire import Body
 from route_parity.files.shelf import Shelf
+from route_parity.gate import known
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.channel import Channel
 from route_parity.runner.rig import Rig, open_rig
-from route_parity.runner.run import run_info
+from route_parity.runner.run import new_gate, run_info
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.setting_checks import check_secrets
@@ -108,10 +109,16 @@ class Found:
 
 
 @contextmanager
-def reproduce(settings: Settings, load: Caseload, progress: Progress) -> Iterator[Found]:
+def reproduce(settings: Settings, base: Settings, load: Caseload, progress: Progress) -> Iterator[Found]:
+    """Cells are held against the baseline, if there is one. Drift shows as drift even if it is known."""
     chosen = plan.selectors(settings, load)
+    accepted = known.load(settings.known) if settings.known and Path(settings.known).exists() else known.Known()
     with Session(plan.narrowed(replace(settings, shard=None), chosen), progress) as session:
         jobs, cells = plan.jobs(session, chosen), Shelf(Cell)
+        gate = new_gate(dataclasses.replace(accepted, entries=()), session, base)
+
+        def judged(cell: Cell) -> Cell:
+            return gate.judge(replace(cell, own=load.is_own(cell.case)))
 
         def found(cell: Cell | None, rig: Rig | None) -> Found:
             info: RunInfo = run_info(session, datetime.now(UTC), Scope())
@@ -119,14 +126,14 @@ def reproduce(settings: Settings, load: Caseload, progress: Progress) -> Iterato
 
         if sum(job.size for job in jobs) == 1:
             with open_rig(jobs[0].column) as rig:
-                only = rig.check(next(load.at(jobs[0].positions)))[jobs[0].routes[0] - 1]
+                only = judged(rig.check(next(load.at(jobs[0].positions)))[jobs[0].routes[0] - 1])
                 cells.put(0, only)
                 yield found(only if only.drifts else None, rig)
             return
         progress.expect(sum(job.size for job in jobs))
 
         def emit(position: int, cell: Cell) -> None:
-            cells.put(position, cell)
+            cells.put(position, judged(cell))
             progress.advance(1)
 
         Schedule(session, jobs, load, emit).run()

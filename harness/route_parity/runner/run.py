@@ -13,6 +13,7 @@ from route_parity.core.errors import ParityError
 from route_parity.core.known import Entry
 from route_parity.core.progress import SILENT, Progress
 from route_parity.core.report import Report, RunInfo, Scope
+from route_parity.core.request_fields import as_shown
 from route_parity.engines.releases import DEFAULT_RELEASES
 from route_parity.families.standin import TOKENIZER_MODEL
 from route_parity.files.shelf import Shelf
@@ -123,8 +124,8 @@ def run(
             cell = gate.judge(structs.replace(cell, own=load.is_own(cell.case)))
             causes.update(cell.causes)
             if cell.drifts or cell.changed or cell.uncompared:
-                cell = structs.replace(cell, repro=repro(cell.id))
-            cells.put(position, cell)
+                cell = structs.replace(cell, repro=repro(cell.id, against_baseline=cell.changed is not None))
+            cells.put(position, as_shown(cell) if cell.own else cell)
             progress.advance(1)
 
         def report() -> Report:

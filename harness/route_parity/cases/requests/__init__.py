@@ -56,3 +56,4 @@ def save_requests(source: BinaryIO, title: str, path: Path) -> None:
                 print(entry, file=out)
         except InputError as error:
             raise ParityError(str(error).replace(whole.name, title)) from None
+    path.chmod(0o600)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from route_parity.core import limits, wire
 from route_parity.core.case import request_text
 from route_parity.core.errors import InputError
-from route_parity.core.request_fields import with_unknown_text_hidden, without_transport
+from route_parity.core.request_fields import as_replayed
 from route_parity.core.secrets import HIDDEN
 
 Entry = str | InputError
@@ -70,13 +70,12 @@ def _without_secrets(body: Any) -> Any:
     """A log holds whatever a client passed to its SDK or its gateway."""
     if not isinstance(body, dict) or "messages" not in body:
         return body
-    public = with_unknown_text_hidden(without_transport(body))
+    public = as_replayed(body)
     for name, value in body.items():
         if name not in public:
             warnings.warn(f"the request field {name!r} is not sent or saved", FieldWarning, stacklevel=1)
         elif public[name] is not value and public[name] != value:
-            message = f"the request field {name!r} may hold a credential, so its text becomes {HIDDEN}"
-            warnings.warn(f"{message}; a case file sends it as written", FieldWarning, stacklevel=1)
+            warnings.warn(f"a credential in the request field {name!r} becomes {HIDDEN}", FieldWarning, stacklevel=1)
     return public
 
 
