@@ -16,7 +16,6 @@ from route_parity.core.reading import Reading
 from route_parity.engines.server import Server
 from route_parity.families.template import Tokenizer
 from route_parity.routes import readout
-from route_parity.routes.http import STUB_CALLED
 from route_parity.routes.route import PLAIN_TEXT, Route
 
 Decoder = Callable[[tuple[int, ...]], str]
@@ -60,12 +59,7 @@ class Channel:
         size = ceil(len(cases) / self._lanes)
         with ThreadPoolExecutor(self._lanes) as pool:
             lanes = pool.map(self._read_in_order, (cases[start : start + size] for start in range(0, len(cases), size)))
-            readings = [each for lane in lanes for each in lane]
-        # A stub's call is held against every request in flight. Alone, only the one that makes it fails.
-        return [
-            self._read_in_order([case])[0] if STUB_CALLED in each.message else each
-            for case, each in zip(cases, readings, strict=True)
-        ]
+            return [each for lane in lanes for each in lane]
 
     def _read_in_order(self, cases: Sequence[Case]) -> list[Reading]:
         # The worker keeps nothing from one request to the next.

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from sglang.srt.entrypoints import http_server
+from sglang.srt.entrypoints.openai.serving_chat import OpenAIServingChat
 from sglang.srt.server_args import prepare_server_args
 
-from . import scheduler
+from . import guard, scheduler
 from .clock import stop_clock
-from .guard import StubGuard
 
 # After the caller's flags, so they win: there is no device, and other workers would have no stubs.
 _NO_DEVICE = (
@@ -34,7 +34,7 @@ def serve(flags: list[str], identity: dict[str, Any]) -> None:
     # SGLang asks for `spawn`, whose children would have neither the stubs nor the imports.
     multiprocessing.set_start_method("fork", force=True)
     vars(multiprocessing)["set_start_method"] = lambda *_, **__: None
-    http_server.app.add_middleware(StubGuard)
+    guard.install(http_server.app, OpenAIServingChat)
     ours = [*_attention_backend(flags), *_NO_DEVICE.split()]
     http_server.launch_server(
         prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *flags, *ours]),

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from . import callers
+
 PACKAGES = {
     "IPython",
     "compressed_tensors",
@@ -38,12 +40,9 @@ _VALUES: dict[str, Any] = {
 # SGLang takes the presence of one of these to mean that accelerator.
 _ABSENT = {f"torch.{device}" for device in ("npu", "hpu", "musa", "mlu", "supa")}
 
-watchers: dict[object, list[str]] = {}
-"""For each request in flight, the stubs called meanwhile: SGLang's thread pools hide whose call it was."""
-
 
 def _record(name: str) -> None:
-    if not watchers:
+    if not callers.in_flight:
         return
     frame = inspect.currentframe()
     while frame:
@@ -51,8 +50,8 @@ def _record(name: str) -> None:
         if frame.f_code.co_name == "_find_and_load":
             return
         frame = frame.f_back
-    for called in list(watchers.values()):
-        called.append(name)
+    for request in callers.possible_callers():
+        request.stubs_called.append(name)
 
 
 def _stub_name(value: object) -> str | None:
