@@ -5,6 +5,7 @@ import ssl
 import time
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -17,6 +18,7 @@ import tenacity
 from route_parity.core import wire
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.secrets import HIDDEN, public_url
+from route_parity.engines.clients import Clients
 
 _BUSY = (429, 503)
 _LONGEST_WAIT = 120
@@ -118,11 +120,8 @@ class Endpoint:
         except OSError as error:
             raise ParityError(f"cannot read the CA bundle {access.ca_bundle}: {error}") from None
         # Loading certificates is slow, and plain HTTP has no use for them.
-        self._client = httpx.Client(
-            verify=given.scheme == "https" and trust,
-            trust_env=not local,
-            limits=httpx.Limits(max_connections=concurrency),
-        )
+        tls = httpx.create_ssl_context(verify=given.scheme == "https" and trust, trust_env=not local)
+        self._clients = Clients(lambda: httpx.Client(verify=tls, trust_env=not local), concurrency)
         self._retrying = tenacity.Retrying(
             retry=tenacity.retry_if_result(lambda reply: reply.status in _BUSY)
             | tenacity.retry_if_exception(self._dropped),
@@ -139,7 +138,7 @@ class Endpoint:
         return isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError)
 
     def close(self) -> None:
-        self._client.close()
+        self._clients.close()
 
     def get(self, path: str) -> Reply:
         return self._send("GET", path, None, {})
@@ -155,7 +154,7 @@ class Endpoint:
             self._urls[path],
             content=content,
             headers={**self._headers, **headers},
-            extensions={"timeout": httpx.Timeout(self._timeout, pool=None).as_dict()},
+            extensions={"timeout": httpx.Timeout(self._timeout).as_dict()},
         )
         try:
             return self._retrying(self._attempt, request)
@@ -165,18 +164,16 @@ class Endpoint:
             raise NoReplyError(self.scrub(f"no reply from {self.name}{path}: {error}")) from None
 
     def _attempt(self, request: httpx.Request) -> Reply:
-        # httpx times each read, so a reply that trickles would never time out.
-        deadline = time.monotonic() + self._timeout
-        response = self._client.send(request, stream=True)
-        self._reached = True
-        try:
-            chunks = []
-            for chunk in response.iter_bytes():
-                chunks.append(chunk)
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("the reply did not end")
-        finally:
-            response.close()
+        chunks = []
+        with self._clients.borrow() as client:
+            # httpx times each read, so a reply that trickles would never time out.
+            deadline = time.monotonic() + self._timeout
+            with closing(client.send(request, stream=True)) as response:
+                self._reached = True
+                for chunk in response.iter_bytes():
+                    chunks.append(chunk)
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("the reply did not end")
         return Reply(response.status_code, b"".join(chunks), response.headers.get("retry-after"))
 
     def scrub(self, text: str) -> str:
