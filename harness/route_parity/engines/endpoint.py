@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import unquote_plus
 
 import httpx
 import msgspec
@@ -18,6 +19,7 @@ import tenacity
 from route_parity.core import wire
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.secrets import HIDDEN, public_url
+from route_parity.core.spellings import any_spelling
 from route_parity.engines.clients import Clients
 
 _BUSY = (429, 503)
@@ -66,6 +68,23 @@ def _raw_path(url: httpx.URL) -> str:
     return url.raw_path.partition(b"?")[0].decode()
 
 
+def _basic_token(url: httpx.URL) -> str:
+    return b64encode(f"{url.username}:{url.password}".encode()).decode()
+
+
+def _secrets(url: httpx.URL, access: Access) -> list[str]:
+    secrets = [access.api_key or "", *access.headers.values()]
+    # The token of `Bearer TOKEN`.
+    secrets += [value.split()[-1] for value in access.headers.values() if value.strip()]
+    if url.userinfo:
+        secrets += [url.password or url.username, _basic_token(url)]
+    for parameter in url.query.decode().split("&"):
+        name, equals, value = parameter.partition("=")
+        as_sent = value if equals else name
+        secrets += [as_sent, unquote_plus(as_sent)]
+    return [secret for secret in dict.fromkeys(secrets) if secret.strip()]
+
+
 def _pause(state: tenacity.RetryCallState) -> float:
     assert state.outcome
     asked = None if state.outcome.failed else state.outcome.result().retry_after
@@ -99,22 +118,15 @@ class Endpoint:
         local = access is None or given.host in ("127.0.0.1", "localhost", "::1")
         access = access or Access()
         self._headers = {"content-type": "application/json", "accept": "*/*", "user-agent": "route-parity"}
-        self._secrets = [
-            given.password or given.username,
-            access.api_key,
-            *access.headers.values(),
-            *given.params.values(),
-        ]
-        self._secrets += [value.split()[-1] for value in access.headers.values() if value.strip()]
         if given.userinfo:
-            basic = b64encode(f"{given.username}:{given.password}".encode()).decode()
-            self._headers["authorization"] = f"Basic {basic}"
-            self._secrets.append(basic)
+            self._headers["authorization"] = f"Basic {_basic_token(given)}"
         if access.api_key:
             self._headers["authorization"] = f"Bearer {access.api_key}"
         self._headers |= {name.lower(): value for name, value in access.headers.items()}
         if not all(text.isascii() and text.isprintable() for pair in self._headers.items() for text in pair):
             raise ParityError(f"the API key or a header for {self.name} has a character that HTTP does not allow")
+        secrets = _secrets(given, access)
+        self._secret_pattern = any_spelling(secrets) if secrets else None
         try:
             trust = ssl.create_default_context(cafile=access.ca_bundle) if access.ca_bundle else True
         except OSError as error:
@@ -178,9 +190,7 @@ class Endpoint:
 
     def scrub(self, text: str) -> str:
         """Servers quote the credentials that they reject."""
-        for secret in sorted(filter(None, self._secrets), key=len, reverse=True):
-            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)" if len(secret) < 8 else re.escape(secret), HIDDEN, text)
-        return text
+        return self._secret_pattern.sub(HIDDEN, text) if self._secret_pattern else text
 
     def complaint(self, reply: Reply) -> str:
         """A server's error in one line, the same from run to run."""
@@ -188,9 +198,13 @@ class Endpoint:
         while isinstance(detail, dict) and (key := next(filter(detail.get, ("error", "message", "detail")), None)):
             detail = detail[key]
         if detail is None:
-            detail = re.sub(r"<[^>]*>", " ", reply.content[:4000].decode(errors="replace"))
+            # Scrubbed first: cutting the page or taking out its tags could leave a part of a secret.
+            page = self.scrub(reply.content.decode(errors="replace"))
+            text = re.sub(r"<[^>]*>", " ", page[:4000])
+        else:
+            text = self.scrub(str(detail))
         # FastAPI ends a validation error with the path and line of its handler.
-        text = re.sub(r'\s+File ".*', "", self.scrub(str(detail)), flags=re.DOTALL)
+        text = re.sub(r'\s+File ".*', "", text, flags=re.DOTALL)
         # xgrammar stamps its errors with the time.
         text = re.sub(r"\[\d\d:\d\d:\d\d\] ", "", text)
         return wire.encodable(f"HTTP {reply.status}: {' '.join(text.split())[:600]}".removesuffix(": "))
