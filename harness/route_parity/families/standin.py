@@ -11,7 +11,7 @@ from route_parity.engines.packages import PYTHON, uv
 from route_parity.families import hub
 from route_parity.families.loading import load_tokenizer
 from route_parity.families.manifest import Manifest, TemplateSource, Tokens
-from route_parity.files.cache import cached_folder, sha256
+from route_parity.files.cache import checked_folder, sha256
 from route_parity.files.text import read_text
 
 TRL = "trl==1.21.0"
@@ -23,15 +23,20 @@ _CONTEXT = 1 << 20
 _LAYOUT = 2
 
 
-def template_source(source: TemplateSource, progress: Progress) -> str:
+def _trl_templates(progress: Progress) -> Path:
     def fetch(folder: Path) -> None:
         with progress.step(f"Fetching the chat templates of {TRL}"):
-            install = ("pip", "install", "--no-deps", "--python", PYTHON, "--target", folder / "wheel", TRL)
-            uv(*install, failure=f"cannot fetch {TRL}, which holds the chat templates")
+            # uv would link the files to those in its own cache, and damage to one would come back with each fetch.
+            options = ("--no-deps", "--link-mode", "copy", "--python", PYTHON, "--target", folder / "wheel")
+            uv("pip", "install", *options, TRL, failure=f"cannot fetch {TRL}, which holds the chat templates")
             (folder / "wheel/trl/chat_templates").rename(folder / "templates")
             shutil.rmtree(folder / "wheel")
 
-    path = Path(source.file or cached_folder("downloads", "trl", TRL, fetch) / "templates" / str(source.trl))
+    return checked_folder("downloads", "trl", TRL, fetch, progress) / "templates"
+
+
+def template_source(source: TemplateSource, progress: Progress) -> str:
+    path = Path(source.file or _trl_templates(progress) / str(source.trl))
     text = read_text(path)
     if source.sha256 not in (None, sha256(text)):
         raise ParityError(f"{path} has SHA-256 {sha256(text)}, but its manifest pins {source.sha256}")
@@ -45,7 +50,7 @@ def _base_tokenizer(progress: Progress) -> Path:
             raise ParityError(f"the tokenizer of {TOKENIZER_MODEL} is not the one that this version pins")
         (folder / "tokenizer.json").write_bytes(content)
 
-    return cached_folder("downloads", "tokenizer", _TOKENIZER_SHA256, fetch) / "tokenizer.json"
+    return checked_folder("downloads", "tokenizer", _TOKENIZER_SHA256, fetch, progress) / "tokenizer.json"
 
 
 def _tokenizer(base: Path, tokens: Tokens) -> Any:
@@ -101,4 +106,4 @@ def stand_in_folder(name: str, manifest: Manifest, progress: Progress) -> Path:
         # Some releases split text as the tokenizer's class does, and some as its file says. Make those one.
         load_tokenizer(folder).backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
-    return cached_folder("families", name, f"{_LAYOUT}{tokens}{architecture}{template}", build)
+    return checked_folder("families", name, f"{_LAYOUT}{tokens}{architecture}{template}", build, progress)

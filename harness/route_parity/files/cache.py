@@ -4,12 +4,14 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.progress import Progress
+from route_parity.files import checksums
 from route_parity.files.places import cache_root
 
 ELSEWHERE = "ROUTE_PARITY_CACHE moves it, and `route-parity cache clear` empties it."
@@ -23,24 +25,72 @@ def sha256(content: str | bytes) -> str:
 
 def cached_folder(kind: str, name: str, recipe: str, build: Callable[[Path], None]) -> Path:
     """The folder that `build` makes. `recipe` holds all that its content depends on."""
-    folder = cache_root() / kind / f"{name}-{sha256(recipe)[:10]}"
-    try:
+    folder = _place(kind, name, recipe)
+    with _explaining_write_errors():
         if not (folder / _COMPLETE).exists():
             with _lock(folder):
                 _build_once(folder, build)
+    return folder
+
+
+def checked_folder(kind: str, name: str, recipe: str, build: Callable[[Path], None], progress: Progress) -> Path:
+    """As `cached_folder`, for a folder that is small enough to check on each use. A damaged one is built again."""
+    # A version that kept no checksums may share the cache, and its folders have the plain recipe's name.
+    folder = _place(kind, name, f"checked\n{recipe}")
+    damage = checksums.damage(folder)
+    if damage is None:
+        return folder
+    was_built = os.path.lexists(folder)
+    try:
+        with _explaining_write_errors(), _lock(folder):
+            # Another run may have built it while this one waited.
+            if checksums.damage(folder):
+                _build_and_replace(folder, build)
+                if was_built:
+                    progress.notice(f"The cached folder {folder} was damaged ({damage}), and has been built again.")
+    except ParityError as error:
+        if was_built:
+            raise EngineError(f"{folder} is damaged ({damage}), and cannot be built again: {error}") from None
+        raise
+    return folder
+
+
+def _place(kind: str, name: str, recipe: str) -> Path:
+    return cache_root() / kind / f"{name}-{sha256(recipe)[:10]}"
+
+
+@contextmanager
+def _explaining_write_errors() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise EngineError(
             f"cannot write to the cache at {cache_root()}: {error.strerror or error}. {ELSEWHERE}"
         ) from None
-    return folder
 
 
 def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
     if (folder / _COMPLETE).exists():
         return
+    # Built in place, because an environment cannot be moved. The marker comes last.
+    _build(folder, build)
+    (folder / _COMPLETE).touch()
+    size(folder)
+
+
+def _build_and_replace(folder: Path, build: Callable[[Path], None]) -> None:
+    """Built beside its place, so that a run that is using the folder never reads a half-written file."""
+    staged = folder.with_name(f"{folder.name}.partial")
+    _build(staged, build)
+    checksums.record(staged, folder.name)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+    staged.rename(folder)
+
+
+def _build(folder: Path, build: Callable[[Path], None]) -> None:
     if folder in _failures:
         raise _failures[folder]
-    # Built in place, because an environment cannot be moved. The marker comes last.
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:
@@ -50,8 +100,6 @@ def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
         if isinstance(error, ParityError):
             _failures[folder] = error
         raise
-    (folder / _COMPLETE).touch()
-    size(folder)
 
 
 def forget_failures() -> None:
@@ -76,7 +124,7 @@ def remove(folder: Path) -> None:
 
 
 def size(folder: Path) -> int:
-    """Kept in the marker once it is known: an environment has tens of thousands of files."""
+    """Kept in the marker, if the folder has one: an environment has tens of thousands of files."""
     with suppress(OSError, ValueError):
         return int((folder / _COMPLETE).read_text())
     total = sum(entry.stat(follow_symlinks=False).st_size for entry in _files(folder))
