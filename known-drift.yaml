@@ -7,7 +7,6 @@ known:
   - cause: arguments-default-added
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["missing becomes null; refused with HTTP 400: Can only get item pairs from a mapping."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -15,7 +14,6 @@ known:
   - cause: arguments-default-added
     families: [qwen3, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["missing becomes null; the reference refuses with Object of type Undefined is not JSON serializable"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -23,7 +21,6 @@ known:
   - cause: arguments-default-added
     families: [gemma-4]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["missing becomes null; the reference refuses with chat_template: tool_calls[].function.arguments must be a JSON object (mapping), not a string. Deserialize arguments before passing to the template."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -31,7 +28,6 @@ known:
   - cause: arguments-default-added
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["only the request b5547b9f9b5c; refused with HTTP 500: Internal server error: Can only get item pairs from a mapping."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -39,7 +35,6 @@ known:
   - cause: big-integer-as-float
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["beyond 64 bits"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -47,7 +42,6 @@ known:
   - cause: cache-ignores-key-order
     families: [qwen3.5, qwen3.6, qwen3.8, glm-5.3]
     releases: [0.5.20]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -55,7 +49,6 @@ known:
   - cause: continuation-ignored
     families: [qwen3.5, qwen3.6, qwen3.8, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["the last role is \"assistant\" and its content [an object with type \"text\"]"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -63,7 +56,6 @@ known:
   - cause: continuation-ignored
     families: [glm-5]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["the last role is \"assistant\" and its content [an object with type \"text\"]"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -71,7 +63,6 @@ known:
   - cause: continuation-ignored
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["the last role is \"user\" and its content other text"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -79,7 +70,6 @@ known:
   - cause: defer-loading-added
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.20, 0.5.23]
-    routes: "queued,chat"
     forms: ["beside the function"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -87,7 +77,6 @@ known:
   - cause: defer-loading-copied
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -95,7 +84,6 @@ known:
   - cause: description-default-added
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["null"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -103,7 +91,6 @@ known:
   - cause: developer-not-folded
     families: [qwen3, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -111,7 +98,6 @@ known:
   - cause: developer-not-folded
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described; refused with HTTP 400: Unexpected message role."]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -119,7 +105,6 @@ known:
   - cause: effort-switches-thinking
     families: [qwen3, qwen3.5, qwen3.6, glm-5]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: [off]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -127,7 +112,6 @@ known:
   - cause: effort-switches-thinking
     families: [qwen3.8]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["off; the reference refuses with Unexpected reasoning effort none. Supported types are xhigh (default), medium, and low."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -135,7 +119,6 @@ known:
   - cause: effort-switches-thinking
     families: [gemma-4]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: [on]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -143,7 +126,6 @@ known:
   - cause: empty-tools-dropped
     families: [llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own handling of tools."
 
@@ -151,7 +133,6 @@ known:
   - cause: function-keys-reordered
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20]
-    routes: "queued,chat"
     forms: ["description, name, parameters, strict, defer_loading"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -159,7 +140,6 @@ known:
   - cause: null-message-keys-dropped
     families: [llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "the key \"audio\"; the reference refuses with object of type 'NoneType' has no len()"
       - "the key \"function_call\"; the reference refuses with object of type 'NoneType' has no len()"
@@ -173,7 +153,6 @@ known:
   - cause: null-tool-keys-dropped
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["the key \"strict\""]
     reason: "SGLang's own handling of tools."
 
@@ -181,7 +160,6 @@ known:
   - cause: other-parts-dropped
     families: [qwen3, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["[an object with type \"thinking\"]"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -189,7 +167,6 @@ known:
   - cause: other-parts-dropped
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["[an object with type \"thinking\"]; the reference refuses with Unexpected item type in content."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -197,7 +174,6 @@ known:
   - cause: other-parts-dropped
     families: [llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["[an object with type other text]"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -205,7 +181,6 @@ known:
   - cause: parameters-default-added
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["null"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -213,7 +188,6 @@ known:
   - cause: parts-joined-differently
     families: [qwen3, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["joined with \" \""]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -221,7 +195,6 @@ known:
   - cause: parts-not-joined
     families: [gemma-4]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -229,7 +202,6 @@ known:
   - cause: prefill-after-generation-prompt
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -237,7 +209,6 @@ known:
   - cause: prefill-after-generation-prompt
     families: [glm-5]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -245,7 +216,6 @@ known:
   - cause: prefill-after-generation-prompt
     families: [llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described; the reference refuses with continue_final_message is set but the final message does not appear in the chat after applying the chat template! This can happen if the chat template deletes portions of"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -253,7 +223,6 @@ known:
   - cause: prefill-after-generation-prompt
     families: [glm-5]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described; the reference refuses with continue_final_message is set but the final message does not appear in the chat after applying the chat template! This can happen if the chat template deletes portions of"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -261,7 +230,6 @@ known:
   - cause: prefill-encoded-apart
     families: [qwen3, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -269,7 +237,6 @@ known:
   - cause: prefill-encoded-apart
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -277,7 +244,6 @@ known:
   - cause: reasoning-field-renamed
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3]
     releases: [1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -285,7 +251,6 @@ known:
   - cause: reasoning-object-read
     families: [qwen3.8, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -293,7 +258,6 @@ known:
   - cause: refuses-argument-values
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["arguments is JSON with NaN or infinity; refused with HTTP 400: Assistant tool call function.arguments must be valid JSON."]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -301,7 +265,6 @@ known:
   - cause: refuses-argument-values
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms:
       - "arguments is JSON with NaN or infinity; refused with HTTP 400: number is infinity when parsed as double: line … column … (char …)"
       - "arguments is JSON with NaN or infinity; refused with HTTP 400: unexpected character, expected a JSON value: line … column … (char …)"
@@ -311,7 +274,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
-    routes: "queued,chat"
     forms:
       - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
       - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
@@ -321,7 +283,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
       - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
@@ -331,7 +292,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms:
       - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
       - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
@@ -341,7 +301,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["content is [an object with type \"output_text\"] where role is \"assistant\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -349,7 +308,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "content is [an object with type \"refusal\"] where role is \"assistant\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
       - "content is [an object] where role is \"tool\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
@@ -359,7 +317,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms:
       - "content is [an object with type \"text\", an object with type \"thinking\"] where role is \"assistant\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
       - "content is [an object with type other text] where role is \"tool\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
@@ -371,7 +328,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
-    routes: "queued,chat"
     forms: ["content is [an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -379,7 +335,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["content is [an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -387,7 +342,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, llama-3.1]
     releases: [0.5.20]
-    routes: "queued,chat"
     forms: ["content is [other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -395,7 +349,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["content is [other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -403,7 +356,6 @@ known:
   - cause: refuses-content-type
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["content is an object where role is \"tool\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -411,7 +363,6 @@ known:
   - cause: refuses-empty-arguments
     families: [qwen3, qwen3.8, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["arguments is \"\"; refused with HTTP 400: Assistant tool call function.arguments must be valid JSON."]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -419,7 +370,6 @@ known:
   - cause: refuses-empty-arguments
     families: [qwen3, qwen3.8, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["arguments is \"\"; refused with HTTP 400: Input is a zero-length, empty document: line … column … (char …)"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -427,7 +377,6 @@ known:
   - cause: refuses-logprobs
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["logprobs is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -435,7 +384,6 @@ known:
   - cause: refuses-malformed-arguments
     families: [qwen3, gemma-4, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["arguments is JSON that is not an object; refused with HTTP 400: Assistant tool call function.arguments must be a JSON object."]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -443,7 +391,6 @@ known:
   - cause: refuses-malformed-arguments
     families: [qwen3, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["arguments is text that is not JSON; refused with HTTP 400: Assistant tool call function.arguments must be valid JSON."]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -451,7 +398,6 @@ known:
   - cause: refuses-malformed-arguments
     families: [qwen3, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["arguments is text that is not JSON; refused with HTTP 400: unexpected end of data: line … column … (char …)"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -459,7 +405,6 @@ known:
   - cause: refuses-message-fields
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["tools is [an object with type \"function\"] where role is \"system\"; refused with HTTP 400: … validation errors: missing at messages.tools.name: Field required"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -467,7 +412,6 @@ known:
   - cause: refuses-missing-content
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
-    routes: "queued,chat"
     forms:
       - "content is missing where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
       - "content is null where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
@@ -477,7 +421,6 @@ known:
   - cause: refuses-missing-content
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "content is missing where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
       - "content is null where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
@@ -487,7 +430,6 @@ known:
   - cause: refuses-missing-content
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms:
       - "content is missing where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
       - "content is null where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
@@ -497,7 +439,6 @@ known:
   - cause: refuses-n
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["n is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -505,7 +446,6 @@ known:
   - cause: refuses-parallel-tool-calls
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["parallel_tool_calls is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -513,7 +453,6 @@ known:
   - cause: refuses-reasoning-effort
     families: [qwen3, qwen3.5, qwen3.6, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms:
       - "reasoning_effort is \"max\"; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
       - "reasoning_effort is \"minimal\"; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
@@ -524,7 +463,6 @@ known:
   - cause: refuses-reasoning-effort
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["reasoning_effort is \"xhigh\"; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -532,7 +470,6 @@ known:
   - cause: refuses-stream
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["stream is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -540,7 +477,6 @@ known:
   - cause: refuses-strict-value
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20]
-    routes: "queued,chat"
     forms: ["strict is null; refused with HTTP 400: … validation error: bool_type at tools.function.strict: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -548,7 +484,6 @@ known:
   - cause: refuses-tool-choice
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "tool_choice is \"required\"; refused with HTTP 400: Tools cannot be empty if tool choice is set to required."
       - "tool_choice is an object with type \"function\"; refused with HTTP 400: Tool '…' not found in tools list."
@@ -560,7 +495,6 @@ known:
   - cause: refuses-tool-schema
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["default is a number past a float's range; refused with HTTP 400: … validation error: json_invalid at the body: JSON decode error"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -568,7 +502,6 @@ known:
   - cause: refuses-tool-schema
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "items is [an object with type \"number\", an object with type \"string\"]; refused with HTTP 400: Tool … function has invalid 'parameters' schema: [{'type': 'number'}, {'type': 'string'}] is not of type 'object', 'boolean' Failed validating 'type' in metaschema['all"
       - "required is null; refused with HTTP 400: Tool … function has invalid 'parameters' schema: None is not of type 'array' Failed validating 'type' in metaschema['allOf'][…]['properties']['required']: {'type': 'arr"
@@ -580,7 +513,6 @@ known:
   - cause: refuses-tool-shape
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "tools is [an object with type \"function\", an object with type other text]; refused with HTTP 400: … validation error: missing at tools.function: Field required"
       - "tools is [an object with type other text]; refused with HTTP 400: … validation error: missing at tools.function: Field required"
@@ -590,7 +522,6 @@ known:
   - cause: refuses-trailing-assistant
     families: [glm-5]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms:
       - "only the request 0a6fad4bab8e; refused with HTTP 500: Failed to parse reasoning content"
       - "only the request 20ac4aec3642; refused with HTTP 500: Failed to parse reasoning content"
@@ -612,7 +543,6 @@ known:
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
-    routes: "queued,chat"
     forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -620,7 +550,6 @@ known:
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -628,7 +557,6 @@ known:
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
@@ -636,7 +564,6 @@ known:
   - cause: result-parts-joined-differently
     families: [qwen3, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["joined with \" \""]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -644,7 +571,6 @@ known:
   - cause: result-parts-joined-differently
     families: [qwen3.5, qwen3.6, qwen3.8, glm-5]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["joined with \" \""]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -652,7 +578,6 @@ known:
   - cause: result-parts-not-joined
     families: [glm-5]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -660,7 +585,6 @@ known:
   - cause: role-lowercased
     families: [qwen3, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -668,7 +592,6 @@ known:
   - cause: role-lowercased
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described; the reference refuses with Unexpected message role."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -676,7 +599,6 @@ known:
   - cause: schema-integer-as-float
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -684,7 +606,6 @@ known:
   - cause: schema-types-renamed
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own handling of tools."
 
@@ -692,7 +613,6 @@ known:
   - cause: strict-default-added
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20]
-    routes: "queued,chat"
     forms: ["false"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -700,7 +620,6 @@ known:
   - cause: thinking-object-read
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5]
     releases: [1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -708,7 +627,6 @@ known:
   - cause: thinking-parts-as-reasoning
     families: [qwen3, glm-5, glm-5.3, gemma-4]
     releases: [1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -716,7 +634,6 @@ known:
   - cause: tool-keys-reordered
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -724,7 +641,6 @@ known:
   - cause: tool-list-narrowed
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -732,7 +648,6 @@ known:
   - cause: tool-type-added
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["beside the function"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -740,7 +655,6 @@ known:
   - cause: trailing-assistant-as-user
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -748,7 +662,6 @@ known:
   - cause: trailing-assistant-as-user
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["as described; the reference refuses with No user query found in messages."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
@@ -756,7 +669,6 @@ known:
   - cause: unknown-message-keys-dropped
     families: [gemma-4]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "the key \"reasoning\""
       - "the key \"tool_responses\""
@@ -766,7 +678,6 @@ known:
   - cause: unknown-tool-keys-dropped
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["the key \"cache_control\""]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -774,7 +685,6 @@ known:
   - cause: unknown-tool-keys-dropped
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    routes: "queued,chat"
     forms: ["the key \"defer_loading\""]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -782,7 +692,6 @@ known:
   - cause: unknown-tool-keys-dropped
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms: ["the key \"response\""]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
@@ -790,7 +699,6 @@ known:
   - cause: unknown-tool-keys-dropped
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    routes: "queued,chat"
     forms:
       - "the key \"return\""
       - "the key \"version\""

@@ -1,4 +1,5 @@
-# Copy this to .github/workflows/, and commit a route-parity.yaml beside your known-drift file.
+# Copy this to .github/workflows/, and commit a route-parity.yaml beside your known-drift file and its baseline.
+# The summary holds no text of your own requests. The artifacts do, and whoever can read the repository can fetch them.
 name: route-parity
 
 on:
@@ -39,6 +40,7 @@ jobs:
         with:
           name: shard-${{ matrix.shard }}
           path: shard/report.json
+          retention-days: 1
 
   merge:
     needs: release

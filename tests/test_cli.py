@@ -70,21 +70,14 @@ def test_accepted_drift_passes_until_it_is_gone(project):
         cli("accept", "first/report.json", "--known", "known.yaml", "--reason", "upstream", cwd=project).returncode == 0
     )
     assert cli("report", "first", "--known", "known.yaml", "--out", "known", cwd=project).returncode == 0
-    fixed = cli(
-        "run",
-        "--known",
-        "known.yaml",
-        "--fix",
-        "as-sent",
-        "--previous",
-        "first",
-        "--out",
-        "fixed",
-        cwd=project,
-    )
+    # The set-up that the config file gives is the usual one, so only there can drift be gone.
+    (project / "fixed.yaml").write_text(f"{CONFIG}fix: as-sent\nknown: known.yaml\nout: fixed\n")
+    fixed = cli("run", "--config", "fixed.yaml", "--previous", "first", cwd=project)
     report = saved(project / "fixed")
     assert (fixed.returncode, list(report["counts"])) == (1, ["match"])
     assert "is gone" in fixed.stdout and "qwen3/0.5.23/tools/one" in report["changes"]["fixed"]
+    assert "tightened, 2 removed" in cli("accept", "fixed", "--known", "known.yaml", "--prune", cwd=project).stdout
+    assert cli("report", "fixed", "--known", "known.yaml", "--out", "known", cwd=project).returncode == 0
 
 
 def test_a_finding_from_standard_input_has_a_repro_line_that_works(live, tmp_path):
@@ -236,9 +229,10 @@ def test_drift_that_a_usual_run_could_not_see_is_not_gone(live, tmp_path):
     assert cli("run", "--known", "known.yaml", cwd=tmp_path).returncode == 0
 
 
-@pytest.mark.parametrize(("releases", "status"), [(">=0.5.20", 0), ("1.0.1", 1)])
-def test_one_live_server_does_not_show_a_range_to_be_gone(live, tmp_path, releases, status):
-    (tmp_path / "route-parity.yaml").write_text("cases: [basic/plain]\nknown: known.yaml")
-    entry = {"cause": "strict-default-added", "families": "qwen3", "releases": releases, "reason": "Harmless."}
+@pytest.mark.parametrize(("is_usual", "status"), [(False, 0), (True, 1)])
+def test_a_live_server_shows_drift_to_be_gone_only_if_it_is_the_usual_one(live, tmp_path, is_usual, status):
+    usual = f"url: {live}\n" if is_usual else ""
+    (tmp_path / "route-parity.yaml").write_text(f"{usual}cases: [basic/plain]\nknown: known.yaml")
+    entry = {"cause": "strict-default-added", "families": "qwen3", "releases": "1.0.1", "reason": "Harmless."}
     (tmp_path / "known.yaml").write_text(json.dumps({"known": [entry]}))
     assert cli("run", "--url", live, cwd=tmp_path).returncode == status

@@ -1,5 +1,6 @@
 """The gate, on made-up cells: what is accepted, what is stale, and what `accept` writes."""
 
+import json
 from dataclasses import replace
 from datetime import date
 from itertools import product
@@ -10,13 +11,13 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 import sample_reports as samples
-from route_parity.analysis import known
-from route_parity.analysis.accept import accept
-from route_parity.analysis.merge import compared, judged_again
-from route_parity.core.cell import Verdict
+from route_parity.core.cell import Lookalike, Proof, Verdict
 from route_parity.core.errors import InputError, ParityError
-from route_parity.core.report import Report, Scope, Shard
+from route_parity.core.report import GateInfo, Report, Scope, Shard
 from route_parity.files.yaml import YamlFile
+from route_parity.gate import known
+from route_parity.gate.accept import accept
+from route_parity.gate.merge import compared, judged_again
 
 STRICT, NARROWED = "strict-default-added", "tool-list-narrowed"
 FAMILIES, RELEASES = ("qwen3", "glm-5", "gemma-4"), ("0.5.20", "0.5.23", "1.0.1")
@@ -24,18 +25,18 @@ SCOPE = Scope(FAMILIES, usual_families=FAMILIES, usual_releases=RELEASES)
 
 
 def drift(family, release, *causes, case="tool", signature="abc"):
-    return samples.cell(Verdict.DRIFT, case, family, release, causes=causes, signature=signature)
+    evidence = samples.drift().evidence
+    return samples.cell(Verdict.DRIFT, case, family, release, causes=causes, signature=signature, evidence=evidence)
 
 
-def report_of(*cells, scope=SCOPE, releases=RELEASES, **info):
+def report_of(*cells, scope=SCOPE, releases=RELEASES, set_up="", **info):
     plain = [samples.cell(family=family, release=release) for family in scope.families for release in releases]
-    return Report(structs.replace(samples.run_info(), scope=scope, releases=releases, **info), [*plain, *cells])
+    run = structs.replace(samples.run_info(), scope=scope, releases=releases, **info)
+    return Report(run, [*plain, *cells], gate=GateInfo(set_up))
 
 
 def entries(*texts):
-    return known.entries_in(
-        YamlFile("known.yaml", "known:\n" + "".join(f"- {{reason: ok, {text}}}\n" for text in texts))
-    )
+    return known.known_in(YamlFile("known.yaml", "known:\n" + "".join(f"- {{reason: ok, {text}}}\n" for text in texts)))
 
 
 def last_verdict(cell, *texts):
@@ -88,7 +89,9 @@ def test_an_entry_whose_drift_is_gone_fails_the_run():
         report_of(scope=structs.replace(SCOPE, cases=("basic/*",))),
         report_of(scope=structs.replace(SCOPE, cases=("requests:mine",))),
         report_of(samples.cell(Verdict.UNMEASURED, "tool", "qwen3", "0.5.20")),
-        report_of(engine="cpu"),
+        report_of(set_up="engine:3fa9c2"),
+        report_of(samples.cell(Verdict.REFUSED, "tool", "qwen3", "0.5.20")),
+        report_of(drift("qwen3", "0.5.20", "tools-dropped")),
         replace(report_of(), errors=("log.jsonl:2: broken",)),
         replace(report_of(), cells=[samples.cell(release="0.5.20"), samples.cell(family="glm-5", release="0.5.23")]),
     ],
@@ -113,17 +116,77 @@ def test_a_run_that_did_not_cover_an_entry_raises_no_alarm(partial):
 )
 def test_a_bad_entry_is_named_with_its_line(text, message):
     with pytest.raises(InputError, match=message):
-        known.entries_in(YamlFile("known.yaml", f"known:\n{text}\n"))
+        known.known_in(YamlFile("known.yaml", f"known:\n{text}\n"))
 
 
-def test_accept_finds_the_fewest_entries_even_where_they_overlap(tmp_path):
-    seen = {"qwen3": RELEASES[:2], "glm-5": RELEASES[1:], "gemma-4": RELEASES}
+def test_families_that_drift_on_the_same_releases_share_an_entry(tmp_path):
+    seen = {"qwen3": RELEASES[:2], "glm-5": RELEASES[1:], "gemma-4": RELEASES[:2]}
     report = report_of(*(drift(family, release, STRICT) for family in seen for release in seen[family]))
     added = accept(report, tmp_path / "known.yaml", "upstream").added
     assert {(entry.families, entry.releases) for entry in added} == {
         (("qwen3", "gemma-4"), RELEASES[:2]),
-        (("glm-5", "gemma-4"), RELEASES[1:]),
+        (("glm-5",), RELEASES[1:]),
     }
+
+
+def showing(cause, *forms, case="tool", lookalikes=()):
+    return structs.replace(drift("qwen3", "1.0.1", cause, case=case), proofs=(Proof(cause, (), 0, forms, lookalikes),))
+
+
+JOINED, SPACE, BLANK_LINE = "parts-joined-differently", 'joined with " "', 'joined with "\\n\\n"'
+
+
+@pytest.mark.parametrize(
+    ("cell", "forms", "verdict"),
+    [
+        (showing(JOINED, SPACE), [SPACE], "known"),
+        (showing(JOINED, BLANK_LINE), [SPACE], "drift"),
+        (showing(JOINED, SPACE, BLANK_LINE), [SPACE], "drift"),
+        (showing(JOINED, f"on the reference: {SPACE}"), [SPACE], "drift"),
+        (showing(JOINED, BLANK_LINE, lookalikes=(Lookalike(JOINED, (SPACE,)),)), [SPACE], "known"),
+        (showing(JOINED, SPACE), [], "drift"),
+        (showing(STRICT, "false"), [], "known"),
+        (showing(STRICT, "null"), ["false"], "drift"),
+        (showing(NARROWED, "as described"), [], "known"),
+        (showing(NARROWED, "only the request 3fa9; refused with HTTP 500: Oh."), [], "drift"),
+        (showing("refuses-size", "10000 bytes or more; refused"), ["9000 bytes or more; refused"], "known"),
+        (showing("refuses-size", "900 bytes or more; refused"), ["9000 bytes or more; refused"], "drift"),
+        (showing("refuses-size", "9000 bytes or more; crashed"), ["9000 bytes or more; refused"], "drift"),
+    ],
+)
+def test_an_entry_accepts_the_forms_that_it_lists_and_with_none_only_a_narrow_cause(cell, forms, verdict):
+    entry = f"cause: {cell.causes[0]}, families: qwen3, releases: 1.0.1, forms: {json.dumps(forms)}"
+    assert last_verdict(cell, entry) == verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"known:\n  # Ours.\n  - cause: {JOINED}  # Why?\n    families: '*'\n    releases: '>=1'\n    reason: Réglé.\n",
+        f"known:\r\n- reason: Réglé.  # Ours. Why?\r\n  cause: {JOINED}\r\n  families: '*'\r\n  releases: '>=1'\r\n",
+        f"# Ours. Why?\nknown: [{{link: é, cause: {JOINED}, families: '*', releases: '>=1', reason: Réglé.}}]",
+    ],
+)
+def test_a_broad_entry_without_forms_fails_until_the_named_accept_tightens_it(tmp_path, text):
+    path = tmp_path / "known.yaml"
+    path.write_text(text, newline="")
+    report = report_of(showing(JOINED, SPACE), showing(JOINED, 'joined with "x"', case="other"))
+    failing = judged_again(report, known.load(path))
+    assert failing.exit_status == 1 and len(failing.failures) == 1
+    assert f"`route-parity accept REPORT.json --known {path}`" in failing.failures[0]
+    assert accept(report, path, None).added == []
+    (entry,) = known.load(path).entries
+    assert (entry.forms, entry.reason, entry.releases) == ((SPACE, 'joined with "x"'), "Réglé.", (">=1",))
+    assert "Ours." in path.read_text() and "Why?" in path.read_text()
+    assert judged_again(report, known.load(path)).exit_status == 0
+    assert judged_again(report_of(showing(JOINED, BLANK_LINE)), known.load(path)).exit_status == 1
+
+
+def test_a_cell_that_cannot_tell_two_causes_apart_adds_no_entry_beside_one_that_can(tmp_path):
+    either = showing("tools-reordered", "as described", lookalikes=(Lookalike("tools-sorted", ("as described",)),))
+    report = report_of(either, showing("tools-sorted", "as described", case="three"))
+    assert [entry.cause for entry in accept(report, tmp_path / "known.yaml", "Sorted.").added] == ["tools-sorted"]
+    assert judged_again(report, known.load(tmp_path / "known.yaml")).exit_status == 0
 
 
 COMMENTED = f"""# Ask the serving team first.
@@ -155,7 +218,7 @@ def test_accept_keeps_what_is_written_and_prunes_only_when_asked(tmp_path, newli
     assert len(accept(report, path, reason).stale) == 1
     assert path.read_bytes().startswith(COMMENTED.replace("\n", newline).encode())
     assert [entry.cause for entry in accept(report, path, None, prune=True).pruned] == [NARROWED]
-    assert [entry.reason for entry in known.load(path)] == ["Harmless.", reason]
+    assert [entry.reason for entry in known.load(path).entries] == ["Harmless.", reason]
     assert all(line in path.read_text() for line in COMMENTED.splitlines() if "#" in line)
 
 

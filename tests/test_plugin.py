@@ -1,12 +1,16 @@
 """The pytest plugin, in a pytest of its own."""
 
+import json
 import re
 import subprocess
 import sys
 
 import pytest
 
+import route_parity
 from proxy import proxy
+from route_parity.gate.accept import accept
+from support import ask
 
 KNOWN = "known: [{cause: description-default-added, families: qwen3, releases: 1.0.1, reason: upstream}]"
 OWN_TESTS = """
@@ -61,6 +65,30 @@ def test_each_cell_is_a_test_and_is_measured_once(gateway, tmp_path, workers):
 def test_deselected_cells_are_not_sent(gateway, tmp_path):
     assert list(run_pytest(tmp_path, "--route-parity", "-k", "plain or gate")[1].values()) == ["PASSED"] * 2
     assert not any(call.is_chat('"tools"') for call in gateway.calls)
+
+
+def test_cells_that_compared_nothing_do_not_pass(gateway, tmp_path):
+    (tmp_path / "route-parity.yaml").write_text(f"url: {gateway.url}\ncases: [basic/plain, basic/no-messages]")
+    output, results = run_pytest(tmp_path, "--route-parity", "-k", "no-messages")
+    assert (results, "1 skipped" in output, "Nothing was compared" in output) == ({"test_gate": "FAILED"}, True, True)
+
+
+@pytest.mark.parametrize("selection", [["-k", "log/1"], ["--deselect", "route-parity::test_gate"]])
+def test_selecting_a_cell_keeps_the_check_for_unreadable_requests(gateway, tmp_path, selection):
+    (tmp_path / "log.jsonl").write_text(f"{json.dumps(ask())}\n{{broken\n")
+    (tmp_path / "route-parity.yaml").write_text(f"url: {gateway.url}\nrequests: log.jsonl")
+    output, results = run_pytest(tmp_path, "--route-parity", *selection)
+    assert results == {"test_cell[qwen3/1.0.1/log/1]": "PASSED", "test_gate": "FAILED"} and "log.jsonl:2" in output
+
+
+def test_a_cell_that_differs_from_the_baseline_fails_though_the_routes_agree(gateway, tmp_path):
+    (tmp_path / "route-parity.yaml").write_text(f"url: {gateway.url}\ncases: [basic/plain]\nknown: seen.yaml")
+    accept(route_parity.run(tmp_path / "route-parity.yaml", known=None), tmp_path / "seen.yaml", None)
+    with (tmp_path / "route-parity.yaml").open("a") as config:
+        config.write("\ntemplate-kwargs: {enable_thinking: false}")
+    output, results = run_pytest(tmp_path, "--route-parity")
+    assert results == {"test_cell[qwen3/1.0.1/basic/plain]": "FAILED", "test_gate": "FAILED"}
+    assert "flags (template-kwargs)" in output and "{+<think>" in output
 
 
 def test_the_fixture_asserts_the_parity_of_one_request(gateway, tmp_path):

@@ -26,12 +26,12 @@ def test_each_cell_is_a_test_case_named_by_its_id():
         "qwen3/0.5.20/match": [],
         "qwen3/0.5.20/drift": ["failure"],
         "qwen3/0.5.20/known": ["skipped"],
-        "qwen3/0.5.20/refused": ["system-out"],
+        "qwen3/0.5.20/refused": ["skipped"],
         "qwen3/0.5.20/unsupported": ["skipped"],
         "qwen3/0.5.20/same-count": ["error"],
         "qwen3/0.5.20/unmeasured": ["error"],
     }
-    assert root[0].get("skipped") == "2"
+    assert root[0].get("skipped") == "3"
 
 
 def test_a_failure_describes_its_cell():

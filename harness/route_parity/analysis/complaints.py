@@ -50,7 +50,9 @@ def stable(message: str, request: str) -> str:
 
 
 def compared_part(message: str, request: str) -> str:
-    return stable(message, request)[:_COMPARED]
+    """Less what only repeats the prompt: a place in it, and the further lines in which transformers quotes it."""
+    first_line = stable(message, request).partition("\n")[0]
+    return re.sub(r"position [\d-]+", "position", first_line)[:_COMPARED]
 
 
 def _first_validation_error(error: re.Match[str]) -> str:

@@ -21,7 +21,7 @@ def _publish(report: "Report", earlier: "Report | None", out: Path) -> int:
 
     report = compared(report, earlier) if earlier else report
     folder.write_reports(report, out)
-    terminal.show_report(report, console())
+    terminal.show_report(report, console(), saved_as=out / folder.REPORT)
     click.echo(f"Reports: {out / 'report.html'}, with report.json, junit.xml and summary.md")
     return report.exit_status
 
@@ -104,9 +104,9 @@ def report(reports: tuple[Path, ...], previous: Path | None, known: Path | None,
     from route_parity.reporting import folder, stored
 
     try:
-        whole = merged([stored.load(path) for path in reports], str(out))
+        whole = merged([stored.load(path) for path in reports])
         earlier = _earlier(previous, out) if previous else None
-        whole = judged_again(whole, known_drift.load(known), str(out)) if known else whole
+        whole = judged_again(whole, known_drift.load(known)) if known else whole
     except ParityError:
         # What is about to be read again stays where it is.
         if not any(out.resolve() in (path.resolve(), path.resolve().parent) for path in reports):

@@ -101,7 +101,7 @@ OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "timeout": ("--timeout", _one("SECONDS", "For one reply. Default: 60.", type=float)),
     "retries": ("--retries", _one("N", "After 429, 503 or a dropped connection. Default: 6.", type=int)),
     "generate": ("--generate", _one("N", "On drift, compare N greedy tokens from both routes.", type=int)),
-    "known": ("--known", _one("FILE", "Drift that is accepted.")),
+    "known": ("--known", _one("FILE", "Drift that is accepted, and its baseline.")),
     "evidence": (
         "--evidence",
         _choice("ids count", "With count, equal counts pass where prompts are hidden."),

@@ -12,6 +12,8 @@ from route_parity.core.cell import CHANGED, UNCOMPARED, Cell, Verdict
 from route_parity.core.known import Entry
 
 FORMAT = 1
+THIS_REPORT = "REPORT.json"
+"""Stands for the report's own path in a command, since a report does not know where it is kept."""
 
 
 class FamilyInfo(Struct, frozen=True):
@@ -72,9 +74,6 @@ class GateInfo(Struct, frozen=True):
     """Empty for the usual one: no flag changed what the config file says of the servers."""
     witnesses: tuple[int, ...] = ()
     """For each entry, how many of the baseline's records have shown its cause."""
-    known: str = ""
-    out: str = "reports"
-    """With `known`, the paths to name in an `accept` command."""
 
 
 class CauseInfo(Struct, frozen=True):

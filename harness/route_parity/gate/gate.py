@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from route_parity.core.cell import CHANGED, UNCOMPARED, Cell, Verdict
 from route_parity.core.known import Entry
-from route_parity.core.report import GateInfo, Report, RunInfo
+from route_parity.core.report import THIS_REPORT, GateInfo, Report, RunInfo
 from route_parity.gate.claims import Choice, Entries, choices_of
 from route_parity.gate.known import Known
 from route_parity.gate.place import Place, place_of
@@ -24,19 +24,20 @@ class Gate:
     """Judges cells one at a time, and remembers what it needs to judge the run afterwards."""
 
     def __init__(
-        self, entries: Sequence[Entry], info: GateInfo, today: date, snapshots: Snapshots | None = None
+        self, entries: Sequence[Entry], path: str, info: GateInfo, today: date, snapshots: Snapshots | None = None
     ) -> None:
-        """Without `snapshots`, each cell has been held against the baseline already."""
-        self.entries, self.info, self._snapshots = Entries(entries, today), info, snapshots
+        """`path` is the entries' file. Without `snapshots`, each cell has been held against the baseline already."""
+        self.entries, self.info = Entries(entries, today), info
+        self._path, self._snapshots = path, snapshots
         self._staleness = Staleness(self.entries)
         self._standings: Counter[str] = Counter()
         self._lacking_forms: set[str] = set()
         self._needs_reason = False
 
     @classmethod
-    def of(cls, known: Known, set_up: str, run: Callable[[], RunInfo], out: str = "reports") -> "Gate":
-        info = GateInfo(set_up, witness_counts(known.entries, known.baseline), known.path, out)
-        return cls(known.entries, info, date.today(), Snapshots(known.baseline, set_up, run, date.today()))
+    def of(cls, known: Known, set_up: str, run: Callable[[], RunInfo]) -> "Gate":
+        info, today = GateInfo(set_up, witness_counts(known.entries, known.baseline)), date.today()
+        return cls(known.entries, known.path, info, today, Snapshots(known.baseline, set_up, run, today))
 
     def judge(self, cell: Cell) -> Cell:
         if self._snapshots:
@@ -91,9 +92,7 @@ class Gate:
 
     def _about_cells(self) -> list[str]:
         changed, uncompared = self._standings[CHANGED], self._standings[UNCOMPARED]
-        command = shlex.join(
-            ["route-parity", "accept", f"{self.info.out}/report.json", "--known", self.info.known or "known-drift.yaml"]
-        )
+        command = shlex.join(["route-parity", "accept", THIS_REPORT, "--known", self._path or "known-drift.yaml"])
         if changed or uncompared or self._needs_reason:
             command += " --reason TEXT"
         found = []

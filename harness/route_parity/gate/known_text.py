@@ -10,7 +10,7 @@ from yaml import Node, ScalarNode, SequenceNode
 
 from route_parity.analysis.causes import CATALOG
 from route_parity.core.errors import ParityError
-from route_parity.core.known import Entry
+from route_parity.core.known import DEFAULT_ROUTES, Entry
 from route_parity.files.yaml import YamlFile, is_null
 from route_parity.gate.known import KnownFile, parsed
 
@@ -46,7 +46,10 @@ def _field(key: str, value: str | Sequence[str], *, in_braces: bool = False) -> 
 
 
 def _written(entry: Entry, indent: str) -> str:
-    first, *rest = (line for key, value in msgspec.to_builtins(entry).items() for line in _field(key, value))
+    fields = msgspec.to_builtins(entry)
+    if entry.routes == DEFAULT_ROUTES:
+        fields.pop("routes", None)
+    first, *rest = (line for key, value in fields.items() if value for line in _field(key, value))
     lines = [f"# {CATALOG[entry.cause].explanation}", f"- {first}", *(f"  {each}" for each in rest)]
     return "\n" + "".join(f"{indent}{line}\n" for line in lines)
 

@@ -23,21 +23,19 @@ def _judged(report: Report, gate: Gate) -> Report:
     return gate.concluded(replace(report, run=run, cells=Shelf.of(Cell, map(gate.judge, report.cells))))
 
 
-def gate_for(report: Report, known: Known, out: str = "reports") -> Gate:
+def gate_for(report: Report, known: Known) -> Gate:
     """To judge a stored report today."""
-    # A report that does not name its set-up may have had any flags, so it is not taken for the usual one.
-    name = report.gate.set_up if report.gate else set_up.name_of(report.run.flags)
-    return Gate.of(known, name, lambda: report.run, out)
+    return Gate.of(known, _gate_info(report).set_up, lambda: report.run)
 
 
-def judged_again(report: Report, known: Known, out: str = "reports") -> Report:
-    return _judged(report, gate_for(report, known, out))
+def judged_again(report: Report, known: Known) -> Report:
+    return _judged(report, gate_for(report, known))
 
 
 def _judged_whole(report: Report, info: GateInfo) -> Report:
     """A merged report, under its own known drift and as of its own day."""
     day = datetime.fromisoformat(report.run.started).astimezone().date()
-    return _judged(report, Gate(report.run.known, info, day))
+    return _judged(report, Gate(report.run.known, report.run.flags.get("known", ""), info, day))
 
 
 def _check_belong_together(runs: Sequence[RunInfo]) -> None:
@@ -66,19 +64,17 @@ def _check_belong_together(runs: Sequence[RunInfo]) -> None:
             raise ParityError(f"missing shard {', '.join(missing)}: a part of a run does not judge the whole")
 
 
-def _shared_gate(reports: Sequence[Report], out: str) -> GateInfo:
-    infos = {
-        structs.replace(each.gate or GateInfo(set_up.name_of(each.run.flags)), known="", out="") for each in reports
-    }
-    if len(infos) > 1:
-        raise ParityError("these reports are not parts of one run: they differ in their baseline or set-up")
-    return structs.replace(infos.pop(), known=reports[0].gate.known if reports[0].gate else "", out=out)
+def _gate_info(report: Report) -> GateInfo:
+    # A report that does not name its set-up may have had any flags, so it is not taken for the usual one.
+    return report.gate or GateInfo(set_up.name_of(report.run.flags))
 
 
-def merged(reports: Sequence[Report], out: str = "reports") -> Report:
-    """All the shards of a run, or runs that differ only in families and releases. `out` is where it will be written."""
+def merged(reports: Sequence[Report]) -> Report:
+    """All the shards of a run, or runs that differ only in families and releases."""
     runs = [report.run for report in reports]
     _check_belong_together(runs)
+    if len(set(map(_gate_info, reports))) > 1:
+        raise ParityError("these reports are not parts of one run: they differ in their baseline or set-up")
     if len(reports) == 1 and not runs[0].shard:
         return reports[0]
     families = list(dict.fromkeys(family for run in runs for family in run.scope.families))
@@ -109,7 +105,7 @@ def merged(reports: Sequence[Report], out: str = "reports") -> Report:
     errors = dict.fromkeys(error for report in reports for error in report.errors)
     failures = sorted({each for report in reports for each in report.failures if each not in report.stale})
     whole = Report(info, cells, dict(sorted(causes.items())), tuple(errors), tuple(failures))
-    return _judged_whole(whole, _shared_gate(reports, out))
+    return _judged_whole(whole, _gate_info(reports[0]))
 
 
 class _State(NamedTuple):

@@ -1,12 +1,14 @@
 """A report or a cell, for the person at the terminal."""
 
+import shlex
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 from route_parity.core.cell import CHANGED, UNCOMPARED, Cell, Verdict
-from route_parity.core.report import CauseInfo, Report
+from route_parity.core.report import THIS_REPORT, CauseInfo, Report
 from route_parity.reporting import excerpt, visible, wording
 from route_parity.reporting.digest import BaselineEdit, Digest, Finding, digest_of
 
@@ -82,7 +84,7 @@ class _Screen:
             self.line("  ", (visible.command(command), "cyan"))
 
 
-def show_report(report: Report, console: Console) -> None:
+def show_report(report: Report, console: Console, *, saved_as: Path | None = None) -> None:
     screen, digest = _Screen(console), digest_of(report)
     screen.line(("route-parity: ", "bold"), wording.subject(report.run))
     if report.changes:
@@ -101,10 +103,10 @@ def show_report(report: Report, console: Console) -> None:
     if notes:
         screen.heading("Prompts not compared")
     for note, group in notes[:_MESSAGES]:
-        example = (f", such as {visible.line(group.example_id)}", "dim")
-        screen.line("  ", _tally(group.verdicts), f" in {digest.reach(group, 2)}", example)
+        screen.line("  ", _tally(group.verdicts), f" in {digest.reach(group, 2)}")
         for line in note.splitlines():
             screen.prose(line, "  | ")
+        screen.line((f"  such as {visible.line(group.example_id)}", "dim"))
     if rest := digest.rest(findings[_FINDINGS:], notes[_MESSAGES:], edits[_EDITS:]):
         screen.line()
         screen.prose(rest)
@@ -113,7 +115,7 @@ def show_report(report: Report, console: Console) -> None:
         screen.prose(digest.answers, "  ")
         if digest.parted:
             screen.facts([("example", visible.line(digest.parted.id)), *excerpt.answers(digest.parted)])
-    _closing(screen, report)
+    _closing(screen, report, shlex.quote(str(saved_as or THIS_REPORT)))
 
 
 def _tally(counts: Mapping[str, int]) -> Text:
@@ -206,8 +208,9 @@ def _in_brief(screen: _Screen, digest: Digest, finding: Finding) -> None:
     screen.repro(finding.example.cell.repro)
 
 
-def _closing(screen: _Screen, report: Report) -> None:
-    for title, messages, status in (("Errors", report.errors, 2), ("Gate failures", report.failures, 1)):
+def _closing(screen: _Screen, report: Report, path: str) -> None:
+    failures = [each.replace(THIS_REPORT, path) for each in report.failures]
+    for title, messages, status in (("Errors", report.errors, 2), ("Gate failures", failures, 1)):
         if messages:
             screen.heading(title, _STATUS_STYLES[status])
         for message in wording.first(messages, 2 * _MESSAGES):

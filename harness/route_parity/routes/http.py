@@ -19,8 +19,7 @@ from route_parity.routes.readout import Ask
 from route_parity.routes.route import PLAIN_REQUEST, Route, Site
 
 _REJECTS = (400, 413, 422)
-STUB_CALLED = "route-parity stub called"
-_STUB = STUB_CALLED.encode()
+_STUB = b"route-parity stub called"
 _HINTS = {
     "HTTP 401": "Give the key with --api-key-env.",
     "HTTP 403": "Check the key that --api-key-env names.",
@@ -108,10 +107,12 @@ class HttpRoute(Route):
             result = body if isinstance(body, Reading) else next(replies, None)
             if result is None:
                 break
+            # A second try could be answered from a cache that the stub has filled.
+            is_final = isinstance(result, Reply) and _STUB in result.content
             if isinstance(result, Reply):
                 with suppress(ServerError):
                     result = self._interpret(result)
-            if isinstance(result, Reply) or result.outcome is Outcome.FAILED:
+            if isinstance(result, Reply) or (result.outcome is Outcome.FAILED and not is_final):
                 result = self.read(request)
             readings.append(result)
         return readings

@@ -65,7 +65,7 @@ def run_info(session: Session, started: datetime, scope: Scope, entries: Sequenc
 def new_gate(accepted: known.Known, session: Session, base: Settings) -> Gate:
     """`base` is what the config file says."""
     name = set_up.name_of(differences(session.settings, base))
-    return Gate.of(accepted, name, lambda: run_info(session, datetime.now(UTC), Scope()), session.settings.out)
+    return Gate.of(accepted, name, lambda: run_info(session, datetime.now(UTC), Scope()))
 
 
 def _scope(session: Session, base: Settings, load: Caseload) -> Scope:

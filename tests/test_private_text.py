@@ -1,0 +1,73 @@
+"""Outlines and general messages: the same for like requests, and free of their text."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from route_parity.analysis import complaints
+from route_parity.analysis.outline import Outliner
+from route_parity.core.cell import Output
+from route_parity.core.reading import Outcome
+from route_parity.gate.departures import departures
+from support import TOOL, ask
+
+OUTLINER = Outliner("Your tools:\\n{{ tools }} <|start|>{{ role }}", ["<|start|>", "<|end|>"])
+
+
+def test_an_outline_labels_what_the_request_put_in_and_keeps_the_templates_own():
+    request = json.dumps(ask(' Say "ahoy". ', tools=[TOOL]))
+    prompt = f'Your tools:\n{json.dumps(TOOL)}\nToday: 3 May<|start|>user\nSay "ahoy".<|end|>'
+    assert OUTLINER.outline(prompt, request, ["3 May"]) == (
+        'Your tools:\n{"type": "function", "function": {"name": "«name»", "description": "«description»", '
+        '"parameters": «parameters»}}\n«…»: «date»<|start|>user\n«user»<|end|>'
+    )
+
+
+@given(
+    st.text('qzжé潮7 \n."\\', min_size=1, max_size=30),
+    st.sampled_from([str, str.upper, json.dumps, repr, lambda text: text[2:], lambda text: text[::-1]]),
+)
+def test_an_outline_holds_no_letter_of_the_users_however_a_template_spells_them(text, spell):
+    outline = OUTLINER.outline(f"<|start|>user\n{spell(text)}<|end|>", json.dumps(ask(text)))
+    assert not set(outline.lower()) & set("qzжé潮7")
+
+
+@pytest.mark.parametrize(
+    ("message", "general"),
+    [
+        ("HTTP 400: Tool '{0}' not found in tools list.", "HTTP 400: Tool '…' not found in tools list."),
+        ("HTTP 400: Unknown role: {0}", "HTTP 400: Unknown role: …"),
+        ("HTTP 422: No. The input was {1} and so on", "HTTP 422: No. The input was … and so on"),
+        ("HTTP 400: bad [input_value='{1}', input_type=str]", "HTTP 400: bad ["),
+        ("HTTP 400: The message must be valid at {2}.", "HTTP 400: The message must be valid at …."),
+        ("HTTP 500: See /srv/{0}/app.py, id req_{2}a8Bc91Xy7Zk3Lm0Q", "HTTP 500: See …, id …"),
+        (
+            "HTTP 400: {2} validation errors: {{'type': 'missing', 'loc': ('body', 'tools', {2}, 'function'), "
+            "'msg': 'Field required', 'input': {{'name': '{0}'}}}}",
+            "HTTP 400: … validation errors: missing at tools.function: Field required",
+        ),
+    ],
+)
+def test_one_refusal_of_two_requests_has_one_general_message(message, general):
+    for word, passage, number in (("anchor", "drop it in the bay", 3), ("body", "The message must go out", 41)):
+        request = json.dumps(ask(passage, user=word))
+        assert complaints.general(message.format(word, passage, number), request) == general
+
+
+def test_a_crash_is_taken_for_pythons_quirk_only_where_the_request_repeats_that_keyword():
+    message = "HTTP 500: Internal server error: 'tools'"
+    assert complaints.stable(message, json.dumps(ask(chat_template_kwargs={"tools": []}))).startswith("HTTP 400")
+    assert complaints.stable(message, json.dumps(ask(tools=[TOOL]))) == message
+
+
+def keys(old, new):
+    return {each.key for each in departures(Output(Outcome.SERVED, "a", 1, old), Output(Outcome.SERVED, "b", 1, new))}
+
+
+def test_an_edit_has_one_key_wherever_it_is_and_neighbours_stay_apart():
+    system, user = "<|start|>system\n«system»<|end|>\n", "<|start|>user\n«user»<|end|>\n"
+    assert keys(system + user, user) == keys(user + system + user, user + user) != keys(system + user, system)
+    assert len(keys(user, user.replace("user\n", "human\n").replace("<|end|>", " <|end|>"))) == 2
+    assert keys("a «parameters»}", 'a {"type":"object"}}') == keys("b «parameters»}", 'b {"items":{}}}')
