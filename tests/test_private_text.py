@@ -56,9 +56,17 @@ def test_one_refusal_of_two_requests_has_one_general_message(message, general):
         assert complaints.general(message.format(word, passage, number), request) == general
 
 
-def test_a_crash_is_taken_for_pythons_quirk_only_where_the_request_repeats_that_keyword():
-    message = "HTTP 500: Internal server error: 'tools'"
-    assert complaints.stable(message, json.dumps(ask(chat_template_kwargs={"tools": []}))).startswith("HTTP 400")
+@pytest.mark.parametrize(
+    "message",
+    [
+        "HTTP 500: Internal server error: 'tools'",
+        "HTTP 500: Internal server error: render() got multiple values for keyword argument 'tools'",
+        "HTTP 400: render() got multiple values for keyword argument 'tools'",
+    ],
+)
+def test_a_repeated_keyword_is_one_refusal_on_every_python_but_only_where_the_request_repeats_it(message):
+    repeating = json.dumps(ask(chat_template_kwargs={"tools": []}))
+    assert complaints.stable(message, repeating) == "HTTP 400: the template gets the keyword 'tools' twice"
     assert complaints.stable(message, json.dumps(ask(tools=[TOOL]))) == message
 
 

@@ -27,7 +27,7 @@ _PASSING = re.compile(
 )
 # Python 3.11 raises KeyError for a repeated keyword, where later ones raise TypeError, and SGLang answers by the type.
 _KEYWORD_TWICE = re.compile(
-    r"HTTP 500: Internal server error: '(\w+)'|HTTP 400: \S+ got multiple values for keyword argument '(\w+)'"
+    r"HTTP (?:400:|500: Internal server error:) (?:\S+ got multiple values for keyword argument )?'(\w+)'"
 )
 _PYDANTIC = re.compile(r"\{'type': '(\w+)', 'loc': \('body',? ?(.*?)\), 'msg': ['\"](.*?)['\"], 'input':.*")
 _QUOTES_THE_INPUT = re.compile(r"""(['"]input['"]:|input_value=|\n).*""", re.DOTALL)
@@ -43,7 +43,7 @@ def is_crash(stable_message: str) -> bool:
 def stable(message: str, request: str) -> str:
     """Without what changes from one run or machine to the next, such as an id, a time or a path."""
     if twice := _KEYWORD_TWICE.fullmatch(message):
-        name, kwargs = twice[1] or twice[2], json.loads(request).get("chat_template_kwargs")
+        name, kwargs = twice[1], json.loads(request).get("chat_template_kwargs")
         if isinstance(kwargs, dict) and name in kwargs:
             return f"HTTP 400: the template gets the keyword '{name}' twice"
     return _PASSING.sub(_LEFT_OUT, message)

@@ -146,10 +146,11 @@ def _example(cell: Cell, rank: tuple[int, ...]) -> Example:
 
 
 def _rank(cell: Cell) -> tuple[int, ...]:
-    """Lowest for the best example: new, with one cause, a difference to look at, and small."""
+    """Lowest for the best example: new, certain, with one cause, a difference to look at, and small."""
     evidence = cell.evidence or Evidence(request="")
     edits = len(evidence.edits)
-    return cell.verdict is Verdict.KNOWN, len(cell.causes), not edits, edits, len(evidence.request)
+    doubtful = any(proof.lookalikes for proof in cell.proofs)
+    return cell.verdict is Verdict.KNOWN, doubtful, len(cell.causes), not edits, edits, len(evidence.request)
 
 
 class Digest:
