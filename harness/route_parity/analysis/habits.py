@@ -40,6 +40,8 @@ _CONTENT_FORMATS = (
 # A multimodal server encodes the finished prompt again, whole.
 _ENCODINGS = (_first_forms("prefill-encoded-apart"), _first_forms(""))
 _OTHER_APIS = _first_forms("strict-default-added developer-labelled prefill-as-user-turn")
+# They rebuild each function with `strict` last, which dropping it and adding it again would also do.
+_STRICT_LAST = frozenset(each for each in REWRITES if each.form == "name, description, parameters, strict")
 _SIE_WORKER = _first_forms("unknown-message-keys-dropped reasoning-dropped name-dropped")
 
 HABITS = (
@@ -47,6 +49,9 @@ HABITS = (
     *(release | content | each for each in _ENCODINGS for content in _CONTENT_FORMATS for release in _RELEASES),
     _SIE_WORKER,
     *(release | _OTHER_APIS for release in _RELEASES[2:]),
+    *(release | _OTHER_APIS | _STRICT_LAST for release in _RELEASES[2:]),
+    # Dropping the request's kwargs gives the same prompt, and the search would try that first.
+    _first_forms("thinking-switch-overridden"),
     # /v1/messages, given reasoning to continue from.
     _first_forms("continuation-ignored reasoning-dropped"),
 )

@@ -209,7 +209,7 @@ class Prover:
     def _lookalikes(self, whole: Attempt, rewrite: Rewrite) -> tuple[Lookalike, ...]:
         """What gives the same result when it takes this rewrite's place."""
         found = [Lookalike(rewrite.cause, whole.forms_of(rewrite))]
-        for rival in rivals_of(rewrite):
+        for rival in [*self._borrowings, *rivals_of(rewrite.cause)]:
             instead = self.attempt(whole.rewrites - {rewrite} | {rival})
             if rival in instead.changed and instead.result == whole.result:
                 found.append(Lookalike(rival.cause, instead.forms_of(rival)))

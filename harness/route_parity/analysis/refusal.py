@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from route_parity.analysis import complaints
 from route_parity.analysis.causes import FEATURES, TOO_LARGE
 from route_parity.analysis.shrink import most_of
-from route_parity.analysis.values import MISSING, kind_of, kind_of_arguments
+from route_parity.analysis.values import MISSING, is_field_name, kind_of, kind_of_arguments
 from route_parity.core import forms, wire
 from route_parity.core.cell import Proof
-from route_parity.core.draft import objects
+from route_parity.core.draft import is_text, objects
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.vocabulary import API_WORDS
 from route_parity.core.wire import Body
@@ -70,7 +70,7 @@ def _described(change: _Change, body: Body) -> str:
     kind = kind_of_arguments(change.old) if key == "arguments" else kind_of(change.old)
     # A field of the request or of a message is some API's own. Further in, a key may be the user's.
     is_field = len(change.path) == 1 or (len(change.path) == 3 and change.path[0] == "messages")
-    name = key if is_field or key in API_WORDS else "a key"
+    name = key if (is_field and is_field_name(key)) or key in API_WORDS else "a key"
     match change.path:
         case ("messages", int(index), str()) if key != "role":
             return f"{name} is {kind} where role is {kind_of(body['messages'][index].get('role', MISSING))}"
@@ -79,6 +79,19 @@ def _described(change: _Change, body: Body) -> str:
 
 def _size(body: Body) -> int:
     return len(wire.dumps(body).encode())
+
+
+def _pad(body: Body, length: int) -> bool:
+    """Lengthen the first text of any message. Says whether there is one."""
+    padding = (_PADDING * length)[:length]
+    for message in objects(body.get("messages")):
+        if isinstance(message.get("content"), str):
+            message["content"] += padding
+            return True
+        for part in filter(is_text, objects(message.get("content"))):
+            part["text"] += padding
+            return True
+    return False
 
 
 class RefusalProbe:
@@ -126,10 +139,8 @@ class RefusalProbe:
     def _is_refused_once_as_large(self, served: Body) -> bool:
         """Taking a feature out also makes a request smaller, and that may be all that it takes."""
         missing = _size(self._body) - _size(served)
-        with_text = [each for each in objects(served.get("messages")) if isinstance(each.get("content"), str)]
-        if missing <= 0 or not with_text:
+        if missing <= 0 or not _pad(served, missing):
             return False
-        with_text[0]["content"] += (_PADDING * missing)[:missing]
         padded = wire.dumps(served)
         reading = self._read(padded)
         if reading.outcome is not Outcome.REFUSED:

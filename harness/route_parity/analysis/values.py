@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from route_parity.core.vocabulary import API_WORDS
@@ -9,6 +10,12 @@ from route_parity.core.wire import Number
 
 MISSING: Any = object()
 """Stands for the value of a key that is not there."""
+_FIELD_NAME = re.compile(r"[A-Za-z_$][A-Za-z_$-]{0,39}")
+
+
+def is_field_name(key: str) -> bool:
+    """Some API's own name for a field. A key with digits or spaces may be an id or a sentence of the user's."""
+    return bool(_FIELD_NAME.fullmatch(key))
 
 
 def is_finite(value: Any) -> bool:

@@ -3,9 +3,10 @@
 They apply before the causes in messages, which then change that chat request as they change any other.
 """
 
-from route_parity.analysis.causes.registry import Paths, cause, separators
+from route_parity.analysis.causes.registry import Paths, Touch, Touches, cause, lost_beside_text, separators
 from route_parity.analysis.values import is_finite
 from route_parity.core.draft import Draft, Item, is_text, path, sent
+from route_parity.core.forms import ONLY_FORM
 
 _USE_CHAT = "Send such requests to /v1/chat/completions."
 _THINK = "<think>{}\n</think>"
@@ -69,7 +70,7 @@ def system_parts_joined_differently(draft: Draft, separator: str) -> Paths:
 
 @cause(
     "blank-system-dropped",
-    "A system prompt that is only white space is left out.",
+    "An opening system message that is only white space is left out.",
     "Do not send one.",
 )
 def blank_system_dropped(draft: Draft) -> Paths:
@@ -83,7 +84,7 @@ def blank_system_dropped(draft: Draft) -> Paths:
     "A later system message becomes user or tool text, between `<system>` tags.",
     "Send one system message, first.",
 )
-def system_message_inlined(draft: Draft) -> Paths:
+def system_message_inlined(draft: Draft) -> Touches:
     kept: list[Item] = []
     for message in draft.messages:
         if message.get("role") != "system" or all(each.get("role") == "system" for each in kept):
@@ -92,9 +93,10 @@ def system_message_inlined(draft: Draft) -> Paths:
         note = f"<system>{message['content'].strip()}</system>"
         if kept[-1].get("role") in ("user", "tool"):
             kept[-1] = _resent(kept[-1], "\n\n".join(filter(None, [kept[-1]["content"], note])))
+            yield Touch(path(message), f"appended to a {kept[-1]['role']} message")
         else:
             kept.append(Item({"role": "user", "content": note}, path(message)))
-        yield path(message)
+            yield Touch(path(message), "as a user message of its own")
     draft.messages = kept
 
 
@@ -125,12 +127,13 @@ def reasoning_moved_into_content(draft: Draft, form: tuple[str, str]) -> Paths:
     "The assistant message to continue becomes a user turn, and a new assistant turn opens.",
     _USE_CHAT,
 )
-def prefill_as_user_turn(draft: Draft) -> Paths:
+def prefill_as_user_turn(draft: Draft) -> Touches:
     last = draft.messages[-1] if draft.body.get("continue_final_message") and draft.messages else None
     if last and last.get("role") == "assistant" and isinstance(last["content"], str):
         draft.messages[-1] = _resent(Item({"role": "user"}, path(last)), _texts(last) or last["content"])
         draft.continue_final_message, draft.add_generation_prompt = False, True
-        yield path(last)
+        yield Touch(path(last), ONLY_FORM)
+        yield from lost_beside_text(last)
 
 
 @cause(

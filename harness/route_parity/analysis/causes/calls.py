@@ -73,7 +73,7 @@ def argument_keys_sorted(draft: Draft) -> Paths:
 
 @cause(
     "arguments-default-added",
-    "A call with missing, empty or unparsable arguments gains null or `{}` for them.",
+    "A call's missing arguments become null, or any that are not a JSON object become `{}`.",
     'Send `"{}"` for no arguments.',
     {"null": None, "an empty object": {}},
 )
@@ -113,7 +113,7 @@ def arguments_respelled(draft: Draft, style: dict[str, Any]) -> Paths:
 
 @cause(
     "call-keys-rebuilt",
-    "A replayed call is rebuilt with the route's own keys, in its order.",
+    "A replayed call loses unknown keys, gains a missing `id` or `type`, and gets `name` before `arguments`.",
     "Send calls as `id`, `type`, `function`, and functions as `name`, `arguments`.",
 )
 def call_keys_rebuilt(draft: Draft) -> Touches:
@@ -123,10 +123,12 @@ def call_keys_rebuilt(draft: Draft) -> Touches:
         yield from drop_named(
             function, [key for key in function if key not in ("name", "arguments")], f"{path(call)}.function"
         )
-        missing = {key: value for key, value in (("id", None), ("type", "function")) if key not in call}
-        call.update(missing)
-        if reorder(function, ["name"]) or missing:
-            yield Touch(path(call), "keys added or reordered")
+        for key, default in (("id", None), ("type", "function")):
+            if key not in call:
+                call[key] = default
+                yield Touch(f"{path(call)}.{key}", f"{key} added")
+        if reorder(function, ["name"]):
+            yield Touch(f"{path(call)}.function", "name put first")
 
 
 @cause("call-ids-renamed", "Call ids become `functions.NAME:INDEX`.", "Send ids in that form.")

@@ -1,62 +1,107 @@
 """Causes in how a request's controls reach the template."""
 
-from route_parity.analysis.causes.registry import IN_THE_ROUTE, Paths, Touch, Touches, cause, drop, drop_named
+from route_parity.analysis.causes.registry import IN_THE_ROUTE, Paths, Touch, Touches, cause, key_form
 from route_parity.analysis.values import MISSING, kind_of
 from route_parity.core.draft import Draft, sent
+from route_parity.core.wire import Body
 
-_SAY_IT = "Set the template's own switch in `chat_template_kwargs`, which both routes pass on."
+_EFFORT = "reasoning_effort"
+_WITH_EFFORT = "sets the effort"
+_SAY_IT = "Set the template's own variables in `chat_template_kwargs` instead."
 
 
 def _switch_thinking(draft: Draft, on: bool) -> None:
     draft.variables = {"thinking": on, "enable_thinking": on} | draft.variables
 
 
-@cause(
-    "template-kwargs-dropped",
-    "`chat_template_kwargs` does not reach the template.",
-    "Make the gateway pass unknown fields on, or set the values as the server's defaults.",
-)
-def template_kwargs_dropped(draft: Draft) -> Touches:
-    yield from drop_named(draft.variables, draft.body.get("chat_template_kwargs") or (), "$.chat_template_kwargs")
+def _on_or_off(on: bool) -> str:
+    return "on" if on else "off"
 
 
+def _asked_kwargs(draft: Draft) -> Body:
+    return draft.body.get("chat_template_kwargs") or {}
+
+
+def _asked_effort(draft: Draft) -> Touch | None:
+    """Where the request has the effort that the template reads."""
+    if _EFFORT in _asked_kwargs(draft):
+        return Touch(f"$.chat_template_kwargs.{_EFFORT}", "sent in chat_template_kwargs")
+    return None if draft.body.get(_EFFORT) is None else Touch(f"$.{_EFFORT}", "sent as a field")
+
+
+def _fall_back(draft: Draft, name: str, fallbacks: Body) -> bool:
+    """Leave a variable as it would be had the request not set it. Says whether that changed it."""
+    asked = draft.variables.pop(name, MISSING)
+    if name in fallbacks:
+        draft.variables[name] = fallbacks[name]
+    return bool(asked != fallbacks.get(name, MISSING))
+
+
+# Before the two causes that drop an effort, which give the same prompt where the server has a default.
 @cause(
     "effort-overridden-by-default",
     "The server's default for `reasoning_effort` wins over the request's.",
-    "Send the effort in `chat_template_kwargs`, or take it out of the server's default template kwargs.",
+    "Take it out of the server's default template kwargs. On SGLang 1.0.1, an effort in `chat_template_kwargs` wins.",
 )
-def effort_overridden_by_default(draft: Draft) -> Paths:
-    default = draft.default_variables.get("reasoning_effort")
-    in_kwargs = "reasoning_effort" in (draft.body.get("chat_template_kwargs") or {})
-    if default is not None and not in_kwargs and draft.variables.get("reasoning_effort") != default:
-        draft.variables["reasoning_effort"] = default
-        yield "$.reasoning_effort"
+def effort_overridden_by_default(draft: Draft) -> Touches:
+    asked = _asked_effort(draft)
+    if asked and _EFFORT in draft.default_variables and _fall_back(draft, _EFFORT, draft.default_variables):
+        yield asked
 
 
-@cause("reasoning-effort-dropped", "`reasoning_effort` does not reach the template.", _SAY_IT)
-def reasoning_effort_dropped(draft: Draft) -> Paths:
-    yield from drop(draft.variables, ["reasoning_effort"], "$")
+@cause(
+    "template-kwargs-dropped",
+    "The request's `chat_template_kwargs` do not reach the template.",
+    "Make the gateway pass unknown fields on, or set the values as the server's defaults.",
+)
+def template_kwargs_dropped(draft: Draft) -> Touches:
+    fallbacks = dict(draft.default_variables)
+    if draft.body.get(_EFFORT) is not None:
+        fallbacks[_EFFORT] = draft.body[_EFFORT]
+    for name in _asked_kwargs(draft):
+        if _fall_back(draft, name, fallbacks):
+            yield Touch(f"$.chat_template_kwargs.{name}", key_form(name))
 
 
-@cause("thinking-object-read", "The request's `thinking` object sets the template's switches.", _SAY_IT)
-def thinking_object_read(draft: Draft) -> Paths:
+@cause(
+    "reasoning-effort-dropped",
+    "The request's `reasoning_effort` does not reach the template.",
+    "Make the route pass it on, or set the effort as the server's default.",
+)
+def reasoning_effort_dropped(draft: Draft) -> Touches:
+    if (asked := _asked_effort(draft)) and _fall_back(draft, _EFFORT, draft.default_variables):
+        yield asked
+
+
+@cause(
+    "thinking-object-read",
+    "The request's `thinking` object sets the template's thinking switch and effort.",
+    _SAY_IT,
+)
+def thinking_object_read(draft: Draft) -> Touches:
     if isinstance(thinking := draft.body.get("thinking"), dict):
+        on = thinking.get("type") != "disabled"
+        _switch_thinking(draft, on)
+        yield Touch("$.thinking", _on_or_off(on))
         if thinking.get("effort") is not None:
-            draft.variables.setdefault("reasoning_effort", thinking["effort"])
-        _switch_thinking(draft, thinking.get("type") != "disabled")
-        yield "$.thinking"
+            draft.variables.setdefault(_EFFORT, thinking["effort"])
+            yield Touch("$.thinking.effort", _WITH_EFFORT)
 
 
-@cause("reasoning-object-read", "The request's `reasoning` object sets the template's switches.", _SAY_IT)
-def reasoning_object_read(draft: Draft) -> Paths:
+@cause(
+    "reasoning-object-read",
+    "The request's `reasoning` object sets the template's thinking switch and effort.",
+    _SAY_IT,
+)
+def reasoning_object_read(draft: Draft) -> Touches:
     if isinstance(reasoning := draft.body.get("reasoning"), dict):
-        if effort := reasoning.get("effort") or reasoning.get("reasoning_effort"):
-            draft.variables["reasoning_effort"] = effort
+        if effort := reasoning.get("effort") or reasoning.get(_EFFORT):
+            draft.variables[_EFFORT] = effort
             _switch_thinking(draft, effort != "none")
-            yield "$.reasoning.effort"
+            yield Touch("$.reasoning.effort", "off" if effort == "none" else _WITH_EFFORT)
         elif reasoning.get("enabled"):
             _switch_thinking(draft, True)
-            yield "$.reasoning.enabled"
+            yield Touch("$.reasoning.enabled", "on")
 
 
 @cause(
@@ -64,13 +109,12 @@ def reasoning_object_read(draft: Draft) -> Paths:
     '`reasoning_effort` also sets `enable_thinking`: off for "none", on for the rest.',
     _SAY_IT,
     {"both ways": True, "off only": False},
-    narrow=True,
 )
 def effort_switches_thinking(draft: Draft, also_on: bool) -> Touches:
     effort = draft.body.get("reasoning_effort")
     if effort == "none" or (effort is not None and also_on):
         _switch_thinking(draft, effort != "none")
-        yield Touch("$.reasoning_effort", "off" if effort == "none" else "on")
+        yield Touch("$.reasoning_effort", _on_or_off(effort != "none"))
 
 
 @cause("low-effort-switch-set", '`reasoning_effort: "low"` also sets the template\'s `low_effort`.', _SAY_IT)

@@ -40,7 +40,7 @@ def _borrow_key_order(draft: Draft, earlier: str) -> Paths:
 
 
 def _become(draft: Draft, earlier: str) -> Paths:
-    other = Draft.of(json.loads(earlier), draft.variables, draft.bos)
+    other = Draft.of(json.loads(earlier), draft.default_variables, draft.bos)
     if (other.messages, other.tools) != (draft.messages, draft.tools):
         vars(draft).update(vars(other))
         yield "$"

@@ -12,10 +12,12 @@ from route_parity.analysis.causes.registry import (
     cause,
     drop,
     drop_named,
+    lost_beside_text,
     separators,
 )
 from route_parity.analysis.values import kind_of
 from route_parity.core.draft import Draft, Item, is_text, objects, path, sent
+from route_parity.core.forms import ONLY_FORM
 
 _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content", "tools")
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking", "thinking_blocks")
@@ -25,10 +27,14 @@ _ITS_NAME = "Replay reasoning under the name that the template reads."
 _ONE_STRING = "Send content as one string."
 
 
-def _remove(draft: Draft, unwanted: Callable[[Item], object]) -> Paths:
-    removed = [path(message) for message in draft.messages if unwanted(message)]
-    draft.messages = [message for message in draft.messages if path(message) not in removed]
-    return iter(removed)
+def _remove(draft: Draft, unwanted: Callable[[Item], object]) -> list[Item]:
+    removed = [message for message in draft.messages if unwanted(message)]
+    draft.messages = [message for message in draft.messages if not unwanted(message)]
+    return removed
+
+
+def _role_form(message: Item) -> str:
+    return f"role is {kind_of(message.get('role'))}"
 
 
 def _with_parts(draft: Draft, *, tool: bool) -> Iterator[tuple[Item, list[str]]]:
@@ -67,7 +73,7 @@ def developer_not_folded(draft: Draft) -> Paths:
 
 @cause("developer-dropped", "`developer` messages are left out.", "Send them as `system`.")
 def developer_dropped(draft: Draft) -> Paths:
-    return _remove(draft, lambda message: sent(message).get("role") == "developer")
+    return map(path, _remove(draft, lambda message: sent(message).get("role") == "developer"))
 
 
 def _copy_reasoning(draft: Draft, old: str, new: str) -> Paths:
@@ -107,7 +113,7 @@ def thinking_parts_as_reasoning(draft: Draft) -> Paths:
 
 @cause(
     "unknown-message-keys-dropped",
-    "Keys that the route's message model does not know, such as `reasoning` or `thinking`, are lost.",
+    "Keys that the route's message model does not know, such as `reasoning` or a user's `name`, are lost.",
     "Replay reasoning as `reasoning_content`, and put other data in the content.",
 )
 def unknown_message_keys_dropped(draft: Draft) -> Touches:
@@ -143,12 +149,21 @@ def null_message_keys_dropped(draft: Draft) -> Touches:
         yield from drop_named(message, [key for key, value in message.items() if value is None], path(message))
 
 
-@cause("other-parts-dropped", "Content parts that are not plain text are lost or become plain text.", _ONE_STRING)
+def _fate(part: Any) -> str:
+    has_text = isinstance(part, dict) and part.get("type") not in _THINKING_PARTS and isinstance(part.get("text"), str)
+    return f"{kind_of([part])} becomes plain text" if has_text else kind_of([part])
+
+
+@cause(
+    "other-parts-dropped",
+    "Content parts that are not of type `text` are lost. Any `text` that they hold stays, unless it is thinking.",
+    _ONE_STRING,
+)
 def other_parts_dropped(draft: Draft) -> Touches:
     for message, texts in [*_with_parts(draft, tool=False), *_with_parts(draft, tool=True)]:
-        others = [part for part in sent(message)["content"] if not is_text(part)]
-        for at in _set_content(message, "".join(texts)):
-            yield Touch(at, kind_of(others))
+        if others := [part for part in sent(message)["content"] if not is_text(part)]:
+            for at in _set_content(message, "".join(texts)):
+                yield from (Touch(at, fate) for fate in dict.fromkeys(map(_fate, others)))
 
 
 @cause(
@@ -195,15 +210,16 @@ def result_parts_not_joined(draft: Draft) -> Paths:
     "Set the route's content format to strings.",
     {"of tool results": ("tool",), "of all messages": ("system", "user", "assistant", "tool")},
 )
-def content_wrapped_in_parts(draft: Draft, roles: tuple[str, ...]) -> Paths:
+def content_wrapped_in_parts(draft: Draft, roles: tuple[str, ...]) -> Touches:
     for message in draft.messages:
         if message.get("role") in roles and isinstance(sent(message).get("content"), str):
-            yield from _set_content(message, _as_parts([sent(message)["content"]]))
+            for at in _set_content(message, _as_parts([sent(message)["content"]])):
+                yield Touch(at, _role_form(message))
 
 
 @cause(
     "null-content-kept",
-    "Null content reaches the template as null.",
+    "Null or missing content reaches the template as null or as the word `None`, not as empty text.",
     'Send `""` for no content.',
     {"as null": None, "as the word None": "None"},
 )
@@ -229,31 +245,35 @@ def content_trimmed(draft: Draft) -> Paths:
 
 @cause(
     "empty-messages-dropped",
-    "Messages with no content are left out.",
+    "Messages with neither content nor calls are left out, unless they are tool results.",
     "Do not send them.",
     {"system messages": ("system",), "all but tool results": ("system", "user", "assistant")},
 )
-def empty_messages_dropped(draft: Draft, roles: tuple[str, ...]) -> Paths:
-    return _remove(draft, lambda each: each.get("role") in roles and not each["content"] and not each.get("tool_calls"))
+def empty_messages_dropped(draft: Draft, roles: tuple[str, ...]) -> Touches:
+    def is_empty(message: Item) -> bool:
+        return message.get("role") in roles and not message["content"] and not message.get("tool_calls")
+
+    for message in _remove(draft, is_empty):
+        yield Touch(path(message), _role_form(message))
 
 
 @cause(
     "system-messages-hoisted",
-    "Later system messages are merged into one at the top.",
+    "Later system messages move to the top, where all become one.",
     "Send one system message, first.",
     separators("\n\n", "\n", " ", ""),
 )
 def system_messages_hoisted(draft: Draft, separator: str) -> Paths:
     system = [each for each in draft.messages if each.get("role") == "system" and isinstance(each["content"], str)]
     if system and system[-1] is not draft.messages[0]:
-        yield from _remove(draft, lambda message: any(message is each for each in system))
+        yield from map(path, _remove(draft, lambda message: any(message is each for each in system)))
         system[0]["content"] = separator.join(message["content"] for message in system)
         draft.messages.insert(0, system[0])
 
 
 @cause(
     "same-role-messages-merged",
-    "Neighbouring messages of one role become one.",
+    "Neighbouring text messages of one role become one, unless they are tool results.",
     "Alternate roles.",
     _SEPARATORS,
 )
@@ -279,23 +299,25 @@ def _last_assistant_text(draft: Draft) -> Item | None:
     "A final assistant message becomes a user turn.",
     "End with a user or tool message, or set `continue_final_message`.",
 )
-def trailing_assistant_as_user(draft: Draft) -> Paths:
+def trailing_assistant_as_user(draft: Draft) -> Touches:
     if (last := _last_assistant_text(draft)) and not draft.body.get("continue_final_message"):
         draft.messages[-1] = Item({"role": "user", "content": last["content"]}, path(last))
-        yield f"{path(last)}.role"
+        yield Touch(f"{path(last)}.role", ONLY_FORM)
+        yield from lost_beside_text(last)
 
 
 @cause(
     "prefill-after-generation-prompt",
     "The message to continue is pasted after the generation prompt, even inside an open `<think>`.",
-    "Turn thinking off for such requests, or render the prompt yourself.",
+    "Render such prompts yourself. Turning thinking off at least keeps the text out of the think block.",
 )
-def prefill_after_generation_prompt(draft: Draft) -> Paths:
+def prefill_after_generation_prompt(draft: Draft) -> Touches:
     if (last := _last_assistant_text(draft)) and draft.body.get("continue_final_message"):
         draft.messages.pop()
         draft.continue_final_message, draft.add_generation_prompt = False, True
         draft.prefill = last["content"]
-        yield path(last)
+        yield Touch(path(last), ONLY_FORM)
+        yield from lost_beside_text(last)
 
 
 @cause(

@@ -19,6 +19,7 @@ CATALOG[TOO_LARGE] = CauseInfo(
 FEATURES: dict[str, Callable[[Body], Paths]] = {}
 """Narrowest first. Each changes a body in place, and yields the paths that it changed."""
 
+_BOTH_TAKE = "Leave it out, or send a value that both routes take."
 _FIELDS = (
     "tool_choice response_format reasoning_effort reasoning thinking chat_template_kwargs continue_final_message "
     "parallel_tool_calls stop stream_options stream logprobs top_logprobs n"
@@ -110,12 +111,24 @@ def refuses_incomplete_call(body: Body) -> Paths:
             yield at
 
 
+@feature("missing-result-id", "a tool result without a `tool_call_id`", "Give each result its call's id.")
+def refuses_missing_result_id(body: Body) -> Paths:
+    for at, message in _messages(body):
+        if message.get("role") == "tool" and not message.get("tool_call_id"):
+            message["tool_call_id"] = "call00000"
+            yield f"{at}.tool_call_id"
+
+
 @feature("developer-role", "the `developer` role", "Send it as `system`.")
 def refuses_developer_role(body: Body) -> Paths:
     return _set_role(body, "system", lambda _, role: role == "developer")
 
 
-@feature("unknown-role", "a role that the chat API does not have", "Use system, user, assistant or tool.")
+@feature(
+    "unknown-role",
+    "a role other than system, developer, user, assistant and tool",
+    "Use system, user, assistant or tool.",
+)
 def refuses_unknown_role(body: Body) -> Paths:
     return _set_role(body, "user", lambda _, role: role not in ("system", "developer", "user", "assistant", "tool"))
 
@@ -187,13 +200,13 @@ def refuses_incomplete_tool(body: Body) -> Paths:
                 yield f"{at}.{key}"
 
 
-@feature("strict-value", "a tool's value of `strict`", "Send true or false, or leave it out.")
+@feature("strict-value", "a tool's value of `strict`", _BOTH_TAKE)
 def refuses_strict_value(body: Body) -> Paths:
     for at, function in _functions(body):
         yield from drop(function, ["strict"], at)
 
 
-@feature("tool-schema", "a tool's parameter schema", "Check it against JSON Schema 2020-12.")
+@feature("tool-schema", "a tool's parameter schema", "Mend or leave out the keyword that the form names.")
 def refuses_tool_schema(body: Body) -> Paths:
     for at, function in _functions(body):
         if function.get("parameters"):
@@ -202,22 +215,25 @@ def refuses_tool_schema(body: Body) -> Paths:
 
 
 def _field(name: str) -> None:
-    remedy = "Leave it out, or send a value that both routes take."
-    feature(name.replace("_", "-"), f"this value of `{name}`", remedy)(lambda body: drop(body, [name], "$"))
+    feature(name.replace("_", "-"), f"this value of `{name}`", _BOTH_TAKE)(lambda body: drop(body, [name], "$"))
 
 
 for _name in _FIELDS.split():
     _field(_name)
 
 
-@feature("tool-shape", "a tool that is not a wrapped function", 'Send `{"type": "function", "function": {...}}`.')
+@feature(
+    "tool-shape",
+    "`tools` that is empty, or is not a list of wrapped functions",
+    'Send each tool as `{"type": "function", "function": {...}}`, and leave an empty list out.',
+)
 def refuses_tool_shape(body: Body) -> Paths:
     tools = body.get("tools")
     if tools is not None and not (tools and isinstance(tools, list) and len(list(_functions(body))) == len(tools)):
         yield from drop(body, ["tools", "tool_choice"], "$")
 
 
-@feature("other-field", "a further field of the request", "Leave it out, or send a value that both routes take.")
+@feature("other-field", "a further field of the request", _BOTH_TAKE)
 def refuses_other_field(body: Body) -> Paths:
     named = ("model", "messages", "tools", "max_tokens", "max_completion_tokens", *_FIELDS.split())
     return drop(body, [key for key in body if key not in named], "$")

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from route_parity.analysis.values import is_field_name
 from route_parity.core.cell import UNEXPLAINED
-from route_parity.core.draft import Draft
+from route_parity.core.draft import Draft, Item, path
 from route_parity.core.forms import ONLY_FORM
 from route_parity.core.report import CauseInfo
 from route_parity.core.wire import Body
@@ -24,8 +25,9 @@ Touches = Iterator[Touch]
 Change = Callable[..., Iterator[str | Touch]]
 F = TypeVar("F", bound=Change)
 
-AS_SENT = "The as-sent hook cures it: try `--fix as-sent`, then deploy it as docs/as-sent.md shows."
+AS_SENT = "On SGLang's chat route the as-sent hook cures it: try `--fix as-sent`, and see docs/as-sent.md."
 IN_THE_ROUTE = "No request avoids it: report it to whoever makes that route."
+USERS_KEY = "a key of the user's"
 INT64 = range(-(2**63), 2**64)
 USAGE_MISCOUNTED = "usage-miscounted"
 
@@ -95,15 +97,26 @@ def reorder(mapping: Body, first: Iterable[str]) -> bool:
     return True
 
 
+def key_form(key: str) -> str:
+    return f"the key {json.dumps(key)}" if is_field_name(key) else USERS_KEY
+
+
 def drop_named(mapping: Body, keys: Iterable[str], at: str) -> Touches:
     """Each key that goes is a form of its own."""
     for key in [key for key in keys if key in mapping]:
         del mapping[key]
-        yield Touch(f"{at}.{key}", f"the key {json.dumps(key)}")
+        yield Touch(f"{at}.{key}", key_form(key))
 
 
 def drop(mapping: Body, keys: Iterable[str], at: str) -> Paths:
     return (touch.path for touch in drop_named(mapping, keys, at))
+
+
+def lost_beside_text(message: Item) -> Touches:
+    """For a rewrite that keeps only a message's text."""
+    for key in ("tool_calls", "reasoning_content"):
+        if message.get(key):
+            yield Touch(f"{path(message)}.{key}", f"loses {key_form(key)}")
 
 
 def mappings(value: Any, at: str) -> Iterator[tuple[str, Body]]:

@@ -10,10 +10,12 @@ from route_parity.analysis.causes.registry import IN_THE_ROUTE, Paths, cause
 from route_parity.core.draft import Draft
 
 _LIKE_TRANSFORMERS = "Set the route's Jinja engine up as transformers does."
+# transformers raises on a template kwarg with one of these names. A dialect does not, and would seem to be the cure.
+_RESERVED = {"conversation", "tools", "tokenize", "add_generation_prompt", "continue_final_message"}
 
 
 def _dialect(draft: Draft, **departures: Any) -> Paths:
-    if not draft.continue_final_message:
+    if not draft.continue_final_message and _RESERVED.isdisjoint(draft.variables):
         draft.dialect |= departures
         yield "$"
 
@@ -35,7 +37,7 @@ def json_ascii_escaped(draft: Draft) -> Paths:
 
 @cause(
     "json-html-escaped",
-    "JSON in the prompt escapes `<`, `>` and `&`.",
+    "JSON in the prompt escapes `<`, `>` and `&`, and in one form `'` too.",
     _LIKE_TRANSFORMERS,
     {"<>&'": "<>&'", "<>&": "<>&"},
 )
@@ -45,7 +47,7 @@ def json_html_escaped(draft: Draft, characters: str) -> Paths:
 
 @cause(
     "scalars-lowercased",
-    "`None`, `True` and `False` print in lower case.",
+    "`True` and `False` print in lower case, and `None` as `none` or `null`.",
     _LIKE_TRANSFORMERS,
     {"None as none": "none", "None as null": "null"},
 )
@@ -85,8 +87,8 @@ def special_tokens_missing(draft: Draft) -> Paths:
 
 @cause(
     "unicode-normalized",
-    "The prompt is normalized before it is tokenized.",
-    "Send NFC text.",
+    "The prompt is normalized to NFC or NFKC before it is tokenized.",
+    "Send text that is already in that normal form.",
     {"NFC": "NFC", "NFKC": "NFKC"},
 )
 def unicode_normalized(draft: Draft, form: Any) -> Paths:

@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from route_parity.analysis.causes.refusals import feature
-from route_parity.analysis.causes.registry import Paths, cause
+from route_parity.analysis.causes.registry import Paths, Touch, Touches, cause
 from route_parity.core.draft import Draft, Item, objects
 from route_parity.core.refs import inline_refs
 from route_parity.core.wire import Body
@@ -23,18 +22,20 @@ def _named_schema(draft: Draft) -> Body | None:
     "thinking-switch-overridden",
     "The server's own `enable_thinking` wins over the request's.",
     "Choose thinking by the model's profile, not by the request.",
+    {"by a default that the server shows": True, "by a setting that it does not show": False},
 )
-def thinking_switch_overridden(draft: Draft) -> Paths:
+def thinking_switch_overridden(draft: Draft, shown: bool) -> Touches:
     asked = (draft.body.get("chat_template_kwargs") or {}).get("enable_thinking")
-    if isinstance(asked, bool):
+    default = draft.default_variables.get("enable_thinking")
+    if isinstance(asked, bool) and default != asked and shown == (default is not None):
         draft.variables["enable_thinking"] = not asked
-        yield "$.chat_template_kwargs.enable_thinking"
+        yield Touch("$.chat_template_kwargs.enable_thinking", "off" if asked else "on")
 
 
 @cause(
     "format-switches-thinking-off",
-    "A request with a `response_format` is moved to a profile that does not think.",
-    "Give the thinking profile a `grammar_profile` that thinks.",
+    "A `response_format` turns `enable_thinking` from on to off.",
+    "State the format in a message instead. On SIE, give the thinking profile a `grammar_profile` that thinks.",
 )
 def format_switches_thinking_off(draft: Draft) -> Paths:
     if draft.body.get("response_format") and draft.variables.get("enable_thinking"):
@@ -56,8 +57,8 @@ def format_refs_inlined(draft: Draft) -> Paths:
 
 @cause(
     "format-written-into-system",
-    "A response format's schema is appended to the system message.",
-    "Send `schema_in_prompt: false`, and state the format in a message.",
+    "A response format's schema is appended to the system message, or becomes one.",
+    "State the format in a message, and on SIE send `schema_in_prompt: false`.",
 )
 def format_written_into_system(draft: Draft) -> Paths:
     if not (named := _named_schema(draft)) or not draft.messages:
@@ -74,11 +75,3 @@ def format_written_into_system(draft: Draft) -> Paths:
         content = "\n\n".join(filter(None, [content.rstrip(), section]))
     draft.messages[0]["content"] = content
     yield _SCHEMA
-
-
-@feature("missing-result-id", "a tool result without a `tool_call_id`", "Give each result its call's id.")
-def refuses_missing_result_id(body: Body) -> Paths:
-    for index, message in enumerate(objects(body.get("messages"))):
-        if message.get("role") == "tool" and not message.get("tool_call_id"):
-            message["tool_call_id"] = "call00000"
-            yield f"$.messages[{index}].tool_call_id"

@@ -9,6 +9,7 @@ from route_parity.analysis.causes.registry import (
     AS_SENT,
     IN_THE_ROUTE,
     INT64,
+    USERS_KEY,
     Paths,
     Touch,
     Touches,
@@ -16,12 +17,15 @@ from route_parity.analysis.causes.registry import (
     cause,
     drop,
     drop_named,
+    key_form,
     mappings,
     reorder,
     sort_keys,
 )
 from route_parity.analysis.values import MISSING, kind_of
 from route_parity.core.draft import Draft, Item, chosen_tool, items, path
+from route_parity.core.forms import ONLY_FORM
+from route_parity.core.vocabulary import API_WORDS
 from route_parity.core.wire import Body
 
 _FUNCTION_KEYS = ("description", "name", "parameters", "strict", "defer_loading")
@@ -68,7 +72,11 @@ def _tool_schemas(draft: Draft) -> Iterator[tuple[str, Body]]:
         yield from _schemas(function.get("parameters"), f"{at}.parameters")
 
 
-@cause("tools-shown-despite-none", 'The tools are rendered although `tool_choice` is "none".', AS_SENT)
+@cause(
+    "tools-shown-despite-none",
+    'The tools are rendered although `tool_choice` is "none".',
+    "Leave the tools out of such a request.",
+)
 def tools_shown_despite_none(draft: Draft) -> Paths:
     if draft.tools is None and draft.body.get("tools"):
         draft.tools = items(draft.body["tools"], "$.tools")
@@ -89,13 +97,13 @@ def empty_tools_dropped(draft: Draft) -> Paths:
         yield "$.tools"
 
 
-@cause("tool-list-narrowed", "A named `tool_choice` renders that tool alone.", AS_SENT)
-def tool_list_narrowed(draft: Draft) -> Paths:
+@cause("tool-list-narrowed", "With a named `tool_choice`, the other tools are left out.", AS_SENT)
+def tool_list_narrowed(draft: Draft) -> Touches:
     if draft.tools and (name := chosen_tool(draft.body)):
         kept = [tool for tool in draft.tools if (tool.get("function") or {}).get("name") == name]
         if len(kept) < len(draft.tools):
             draft.tools = kept or None
-            yield "$.tool_choice"
+            yield Touch("$.tool_choice", ONLY_FORM if kept else "no tool has that name")
 
 
 def _by_name(tools: list[Item]) -> list[Item]:
@@ -154,10 +162,10 @@ def null_tool_keys_dropped(draft: Draft, keys: tuple[str, ...]) -> Touches:
 
 
 @cause("strict-dropped", "A tool's `strict` is left out.", IN_THE_ROUTE)
-def strict_dropped(draft: Draft) -> Paths:
+def strict_dropped(draft: Draft) -> Touches:
     for at, function in draft.functions():
         if function.get("strict") is not None:
-            yield from drop(function, ["strict"], at)
+            yield Touch(f"{at}.strict", f"strict is {kind_of(function.pop('strict'))}")
 
 
 @cause(
@@ -254,7 +262,7 @@ def function_keys_reordered(draft: Draft, order: tuple[str, ...]) -> Paths:
     return (at for at, function in draft.functions() if reorder(function, order))
 
 
-@cause("tool-keys-reordered", "A tool's `type` is put before its `function`.", AS_SENT)
+@cause("tool-keys-reordered", "A tool's keys are put in the order `type`, `function`, `defer_loading`.", AS_SENT)
 def tool_keys_reordered(draft: Draft) -> Paths:
     return (path(tool) for tool in draft.tools or () if reorder(tool, _TOOL_KEYS))
 
@@ -323,7 +331,10 @@ def schema_keywords_dropped(draft: Draft, form: str | tuple[str, str]) -> Touche
 def schema_nulls_dropped(draft: Draft) -> Touches:
     for at, function in draft.functions():
         for where, mapping in mappings(function.get("parameters"), f"{at}.parameters"):
-            yield from drop_named(mapping, [key for key, value in mapping.items() if value is None], where)
+            for key in [key for key, value in mapping.items() if value is None]:
+                del mapping[key]
+                # Inside a default or an example, the keys are the user's.
+                yield Touch(f"{where}.{key}", key_form(key) if key in API_WORDS else USERS_KEY)
 
 
 @cause(
@@ -342,7 +353,7 @@ def tool_keys_sorted(draft: Draft, reach: str) -> Paths:
 @cause(
     "tool-wrapper-removed",
     "The template gets each tool's function without the object around it.",
-    "SGLang retries this way when the template raises: look for what it raised.",
+    "SGLang does this when the template raises on the wrapped tools: look for what it raised.",
 )
 def tool_wrapper_removed(draft: Draft) -> Paths:
     if bare := [Item(function, at) for at, function in draft.functions()]:
