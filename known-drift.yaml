@@ -3,28 +3,28 @@
 baseline: known-drift.baseline.jsonl
 known:
 
-  # A call with missing, empty or unparsable arguments gains null or `{}` for them.
+  # A call's missing arguments become null, or any that are not a JSON object become `{}`.
   - cause: arguments-default-added
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.20, 0.5.23, 1.0.1]
     forms: ["missing becomes null; refused with HTTP 400: Can only get item pairs from a mapping."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # A call with missing, empty or unparsable arguments gains null or `{}` for them.
+  # A call's missing arguments become null, or any that are not a JSON object become `{}`.
   - cause: arguments-default-added
     families: [qwen3, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms: ["missing becomes null; the reference refuses with Object of type Undefined is not JSON serializable"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # A call with missing, empty or unparsable arguments gains null or `{}` for them.
+  # A call's missing arguments become null, or any that are not a JSON object become `{}`.
   - cause: arguments-default-added
     families: [gemma-4]
     releases: [0.5.20, 0.5.23, 1.0.1]
     forms: ["missing becomes null; the reference refuses with chat_template: tool_calls[].function.arguments must be a JSON object (mapping), not a string. Deserialize arguments before passing to the template."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # A call with missing, empty or unparsable arguments gains null or `{}` for them.
+  # A call's missing arguments become null, or any that are not a JSON object become `{}`.
   - cause: arguments-default-added
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.10.post1]
@@ -156,21 +156,21 @@ known:
     forms: ["the key \"strict\""]
     reason: "SGLang's own handling of tools."
 
-  # Content parts that are not plain text are lost or become plain text.
+  # Content parts that are not of type `text` are lost. Any `text` that they hold stays, unless it is thinking.
   - cause: other-parts-dropped
     families: [qwen3, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
     forms: ["[an object with type \"thinking\"]"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # Content parts that are not plain text are lost or become plain text.
+  # Content parts that are not of type `text` are lost. Any `text` that they hold stays, unless it is thinking.
   - cause: other-parts-dropped
     families: [qwen3.5, qwen3.6, qwen3.8]
     releases: [0.5.20, 0.5.23, 1.0.1]
     forms: ["[an object with type \"thinking\"]; the reference refuses with Unexpected item type in content."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # Content parts that are not plain text are lost or become plain text.
+  # Content parts that are not of type `text` are lost. Any `text` that they hold stays, unless it is thinking.
   - cause: other-parts-dropped
     families: [llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
@@ -226,6 +226,31 @@ known:
     forms: ["as described; the reference refuses with continue_final_message is set but the final message does not appear in the chat after applying the chat template! This can happen if the chat template deletes portions of"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
+  # The message to continue is pasted after the generation prompt, even inside an open `<think>`.
+  - cause: prefill-after-generation-prompt
+    families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5.3, gemma-4]
+    releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
+    forms:
+      - "loses the key \"reasoning_content\""
+      - "loses the key \"tool_calls\""
+    reason: "SGLang's own behaviour, which the as-sent hook leaves."
+
+  # The message to continue is pasted after the generation prompt, even inside an open `<think>`.
+  - cause: prefill-after-generation-prompt
+    families: [glm-5]
+    releases: [0.5.20, 0.5.23, 1.0.1]
+    forms:
+      - "loses the key \"reasoning_content\""
+      - "loses the key \"tool_calls\""
+    reason: "SGLang's own behaviour, which the as-sent hook leaves."
+
+  # The message to continue is pasted after the generation prompt, even inside an open `<think>`.
+  - cause: prefill-after-generation-prompt
+    families: [llama-3.1]
+    releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
+    forms: ["loses the key \"tool_calls\"; the reference refuses with continue_final_message is set but the final message does not appear in the chat after applying the chat template! This can happen if the chat template deletes portions of"]
+    reason: "SGLang's own behaviour, which the as-sent hook leaves."
+
   # The message to continue is tokenized by itself, so the tokens at the seam differ.
   - cause: prefill-encoded-apart
     families: [qwen3, llama-3.1]
@@ -247,11 +272,11 @@ known:
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # The request's `reasoning` object sets the template's switches.
+  # The request's `reasoning` object sets the template's thinking switch and effort.
   - cause: reasoning-object-read
     families: [qwen3.8, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["as described"]
+    forms: ["sets the effort"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
   # Only one route refuses a value in a call's arguments, such as NaN or 1e999.
@@ -509,7 +534,7 @@ known:
       - "type is other text; refused with HTTP 400: Tool … function has invalid 'parameters' schema: '…' is not valid under any of the given schemas Failed validating 'anyOf' in metaschema['allOf'][…]['properties']['prop"
     reason: "SGLang checks requests more strictly than a template does."
 
-  # Only one route refuses a tool that is not a wrapped function.
+  # Only one route refuses `tools` that is empty, or is not a list of wrapped functions.
   - cause: refuses-tool-shape
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
@@ -539,21 +564,21 @@ known:
       - "only the request fc1634e40ed6; refused with HTTP 500: Failed to parse reasoning content"
     reason: "This release's GLM reasoning parser fails on a continued message."
 
-  # Only one route refuses a role that the chat API does not have.
+  # Only one route refuses a role other than system, developer, user, assistant and tool.
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
     forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
     reason: "SGLang checks requests more strictly than a template does."
 
-  # Only one route refuses a role that the chat API does not have.
+  # Only one route refuses a role other than system, developer, user, assistant and tool.
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
     forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
     reason: "SGLang checks requests more strictly than a template does."
 
-  # Only one route refuses a role that the chat API does not have.
+  # Only one route refuses a role other than system, developer, user, assistant and tool.
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1]
@@ -616,11 +641,11 @@ known:
     forms: ["false"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
-  # The request's `thinking` object sets the template's switches.
+  # The request's `thinking` object sets the template's thinking switch and effort.
   - cause: thinking-object-read
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5]
     releases: [1.0.1]
-    forms: ["as described"]
+    forms: [off]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
   # An assistant message's thinking parts reach the template as `reasoning_content`.
@@ -630,14 +655,14 @@ known:
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # A tool's `type` is put before its `function`.
+  # A tool's keys are put in the order `type`, `function`, `defer_loading`.
   - cause: tool-keys-reordered
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms: ["as described"]
     reason: "SGLang's own behaviour, which the as-sent hook cures."
 
-  # A named `tool_choice` renders that tool alone.
+  # With a named `tool_choice`, the other tools are left out.
   - cause: tool-list-narrowed
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
@@ -655,7 +680,9 @@ known:
   - cause: trailing-assistant-as-user
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["as described"]
+    forms:
+      - "as described"
+      - "loses the key \"tool_calls\""
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
   # A final assistant message becomes a user turn.
@@ -665,7 +692,14 @@ known:
     forms: ["as described; the reference refuses with No user query found in messages."]
     reason: "SGLang's own behaviour, which the as-sent hook leaves."
 
-  # Keys that the route's message model does not know, such as `reasoning` or `thinking`, are lost.
+  # A final assistant message becomes a user turn.
+  - cause: trailing-assistant-as-user
+    families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
+    releases: [0.5.10.post1, 0.5.20, 0.5.23]
+    forms: ["loses the key \"reasoning_content\""]
+    reason: "SGLang's own behaviour, which the as-sent hook leaves."
+
+  # Keys that the route's message model does not know, such as `reasoning` or a user's `name`, are lost.
   - cause: unknown-message-keys-dropped
     families: [gemma-4]
     releases: [0.5.20, 0.5.23, 1.0.1]
