@@ -300,8 +300,8 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
     forms:
-      - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
-      - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
+      - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."
+      - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
@@ -309,8 +309,8 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
     forms:
-      - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
-      - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
+      - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."
+      - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
@@ -318,15 +318,15 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
     forms:
-      - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
-      - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
+      - "content is [an object with type \"input_text\"] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
+      - "content is [an object with type \"text\", an object with type other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
   - cause: refuses-content-type
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["content is [an object with type \"output_text\"] where role is \"assistant\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"]
+    forms: ["content is [an object with type \"output_text\"] where role is \"assistant\"; refused with HTTP 400: string_type at messages.content: Input should be a valid string"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
@@ -334,8 +334,8 @@ known:
     families: [qwen3, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms:
-      - "content is [an object with type \"refusal\"] where role is \"assistant\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
-      - "content is [an object] where role is \"tool\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
+      - "content is [an object with type \"refusal\"] where role is \"assistant\"; refused with HTTP 400: string_type at messages.content: Input should be a valid string"
+      - "content is [an object] where role is \"tool\"; refused with HTTP 400: string_type at messages.content: Input should be a valid string"
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
@@ -343,45 +343,46 @@ known:
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1]
     forms:
-      - "content is [an object with type \"text\", an object with type \"thinking\"] where role is \"assistant\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
-      - "content is [an object with type other text] where role is \"tool\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"
-      - "content is [an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
-      - "content is [other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
+      - "content is [an object with type \"text\", an object with type \"thinking\"] where role is \"assistant\" and there are calls; refused with HTTP 400: string_type at messages.content: Input should be a valid string"
+      - "content is [an object with type \"text\", an object with type \"thinking\"] where role is \"assistant\"; refused with HTTP 400: string_type at messages.content: Input should be a valid string"
+      - "content is [an object with type other text] where role is \"tool\"; refused with HTTP 400: string_type at messages.content: Input should be a valid string"
+      - "content is [an object with type other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
+      - "content is [other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
-    forms: ["content is [an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
+    forms: ["content is [an object with type other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    forms: ["content is [an object with type other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
+    forms: ["content is [an object with type other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, llama-3.1]
     releases: [0.5.20]
-    forms: ["content is [other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
+    forms: ["content is [other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
   - cause: refuses-content-type
     families: [qwen3, glm-5, glm-5.3, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    forms: ["content is [other text] where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
+    forms: ["content is [other text] where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses content that is neither a string nor a list of text parts.
   - cause: refuses-content-type
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["content is an object where role is \"tool\"; refused with HTTP 400: … validation errors: string_type at messages.content: Input should be a valid string"]
+    forms: ["content is an object where role is \"tool\"; refused with HTTP 400: string_type at messages.content: Input should be a valid string"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a replayed call with empty arguments.
@@ -402,7 +403,7 @@ known:
   - cause: refuses-logprobs
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["logprobs is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
+    forms: ["logprobs is null; refused with HTTP 400: bool_type at logprobs: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses arguments that are not a JSON object.
@@ -430,7 +431,7 @@ known:
   - cause: refuses-message-fields
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    forms: ["tools is [an object with type \"function\"] where role is \"system\"; refused with HTTP 400: … validation errors: missing at messages.tools.name: Field required"]
+    forms: ["tools is [an object with type \"function\"] where role is \"system\"; refused with HTTP 400: missing at messages.tools.name: Field required"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a message with null, missing or empty content.
@@ -438,8 +439,8 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
     forms:
-      - "content is missing where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
-      - "content is null where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"
+      - "content is missing where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."
+      - "content is null where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a message with null, missing or empty content.
@@ -447,8 +448,8 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
     forms:
-      - "content is missing where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
-      - "content is null where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"
+      - "content is missing where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."
+      - "content is null where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a message with null, missing or empty content.
@@ -456,22 +457,22 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
     forms:
-      - "content is missing where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
-      - "content is null where role is \"user\"; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
+      - "content is missing where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
+      - "content is null where role is \"user\"; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses this value of `n`.
   - cause: refuses-n
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["n is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
+    forms: ["n is null; refused with HTTP 400: int_type at n: Input should be a valid integer"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses this value of `parallel_tool_calls`.
   - cause: refuses-parallel-tool-calls
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["parallel_tool_calls is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
+    forms: ["parallel_tool_calls is null; refused with HTTP 400: bool_type at parallel_tool_calls: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses this value of `reasoning_effort`.
@@ -479,30 +480,30 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, glm-5, llama-3.1]
     releases: [0.5.10.post1]
     forms:
-      - "reasoning_effort is \"max\"; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
-      - "reasoning_effort is \"minimal\"; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
-      - "reasoning_effort is a fraction; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
+      - "reasoning_effort is \"max\"; refused with HTTP 400: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
+      - "reasoning_effort is \"minimal\"; refused with HTTP 400: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
+      - "reasoning_effort is a fraction; refused with HTTP 400: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses this value of `reasoning_effort`.
   - cause: refuses-reasoning-effort
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    forms: ["reasoning_effort is \"xhigh\"; refused with HTTP 400: … validation error: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"]
+    forms: ["reasoning_effort is \"xhigh\"; refused with HTTP 400: literal_error at reasoning_effort: Input should be 'none', 'low', 'medium' or 'high'"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses this value of `stream`.
   - cause: refuses-stream
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
-    forms: ["stream is null; refused with HTTP 400: … validation errors: bool_type at logprobs: Input should be a valid boolean"]
+    forms: ["stream is null; refused with HTTP 400: bool_type at stream: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a tool's value of `strict`.
   - cause: refuses-strict-value
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20]
-    forms: ["strict is null; refused with HTTP 400: … validation error: bool_type at tools.function.strict: Input should be a valid boolean"]
+    forms: ["strict is null; refused with HTTP 400: bool_type at tools.function.strict: Input should be a valid boolean"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses this value of `tool_choice`.
@@ -510,17 +511,17 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms:
-      - "tool_choice is \"required\"; refused with HTTP 400: Tools cannot be empty if tool choice is set to required."
-      - "tool_choice is an object with type \"function\"; refused with HTTP 400: Tool '…' not found in tools list."
-      - "tool_choice is an object with type \"function\"; refused with HTTP 400: … validation errors: missing at tool_choice.function: Field required"
-      - "tool_choice is an object with type other text; refused with HTTP 400: … validation errors: missing at tool_choice.function: Field required"
+      - "tool_choice is \"required\", in some requests; refused with HTTP 400: Tools cannot be empty if tool choice is set to required."
+      - "tool_choice is an object with type \"function\", in some requests; refused with HTTP 400: Tool '…' not found in tools list."
+      - "tool_choice is an object with type \"function\"; refused with HTTP 400: missing at tool_choice.function: Field required"
+      - "tool_choice is an object with type other text; refused with HTTP 400: missing at tool_choice.function: Field required"
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a tool's parameter schema.
   - cause: refuses-tool-schema
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20, 0.5.23, 1.0.1]
-    forms: ["default is a number past a float's range; refused with HTTP 400: … validation error: json_invalid at the body: JSON decode error"]
+    forms: ["default is a number past a float's range; refused with HTTP 400: json_invalid at the body: JSON decode error"]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a tool's parameter schema.
@@ -539,8 +540,8 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms:
-      - "tools is [an object with type \"function\", an object with type other text]; refused with HTTP 400: … validation error: missing at tools.function: Field required"
-      - "tools is [an object with type other text]; refused with HTTP 400: … validation error: missing at tools.function: Field required"
+      - "tools is [an object with type \"function\", an object with type other text]; refused with HTTP 400: missing at tools.function: Field required"
+      - "tools is [an object with type other text]; refused with HTTP 400: missing at tools.function: Field required"
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a conversation that ends with an assistant message.
@@ -568,21 +569,21 @@ known:
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.20]
-    forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-in"]
+    forms: ["role is other text; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a role other than system, developer, user, assistant and tool.
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, glm-5.3, gemma-4, llama-3.1]
     releases: [0.5.23, 1.0.1]
-    forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root'"]
+    forms: ["role is other text; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'assistant', 'tool', 'function', 'developer', 'latest_reminder', 'root' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # Only one route refuses a role other than system, developer, user, assistant and tool.
   - cause: refuses-unknown-role
     families: [qwen3, glm-5, llama-3.1]
     releases: [0.5.10.post1]
-    forms: ["role is other text; refused with HTTP 400: … validation errors: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."]
+    forms: ["role is other text; refused with HTTP 400: value_error at messages.role: Value error, 'role' must be one of 'system', 'developer', 'assistant', 'tool', or 'function' (case-insensitive)."]
     reason: "SGLang checks requests more strictly than a template does."
 
   # A tool result's parts are joined with white space.

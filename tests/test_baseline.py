@@ -209,6 +209,24 @@ def test_another_url_or_another_nights_log_does_not_show_drift_to_be_gone(live, 
     assert known.load(path).entries == (entry,)
 
 
+def test_prune_removes_the_records_of_requests_that_left_their_own_file_only(live, tmp_path):
+    def pruned_after(folder, *bodies):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        report = route_parity.run(url=live, requests=write_requests(tmp_path / folder / "log.jsonl", *bodies))
+        return accept(report, tmp_path / "known.yaml", None, prune=True).forgotten
+
+    assert pruned_after("ours", ask("One"), ask("Two")) == pruned_after("theirs", ask("Three"), ask("Four")) == 0
+    assert pruned_after("ours", ask("One"), ask("Five")) == 1
+
+
+def test_a_changed_prompt_cannot_be_accepted_for_a_while(live, tmp_path):
+    path = tmp_path / "known.yaml"
+    accept(route_parity.run(url=live, cases="basic/plain"), path, None)
+    changed = route_parity.run(url=live, cases="basic/plain", template_kwargs={"enable_thinking": False})
+    with pytest.raises(ParityError, match="--expires cannot apply"):
+        accept(changed, path, "For today.", expires=date.today())
+
+
 def test_nothing_that_is_committed_or_posted_holds_private_text(live, tmp_path):
     schema = {"type": "object", "properties": {"zanzibar_code": {"type": "zanzibar", "default": 4242424}}}
     tool = {"type": "function", "function": {"name": "zanzibar", "parameters": {"properties": {"zanzibar": {}}}}}

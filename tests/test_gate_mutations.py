@@ -1,6 +1,7 @@
 """Accept a healthy server, break it in many ways, and see that the gate fails each time."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -127,6 +128,74 @@ def test_a_size_limit_is_accepted_from_that_size_up(server, tmp_path, status):
     later = log("later.jsonl", 30_000, 900)
     assert [cell.verdict for cell in gateway.run(limit(20_000), requests=later).cells] == ["match", "known", "match"]
     assert [cell.verdict for cell in gateway.run(limit(200), requests=later).cells] == ["match", "known", "drift"]
+
+
+def named(*names):
+    return ask(tools=[{"type": "function", "function": TOOL["function"] | {"name": name}} for name in names])
+
+
+def tool_names(body):
+    return [tool["function"]["name"] for tool in body.get("tools", ())]
+
+
+@pytest.mark.parametrize(
+    ("odd", "refused_at_first", "ordinary", "refused_later"),
+    [
+        (named("a.b"), lambda body: "." in "".join(tool_names(body)), named("tide"), tool_names),
+        (named(*"abcde"), lambda body: len(tool_names(body)) > 4, named(*"abc"), lambda b: len(tool_names(b)) > 2),
+        (ask(top_p=0.99), lambda body: body.get("top_p", 0) > 0.9, ask(top_p=0.7), lambda b: b.get("top_p", 0) > 0.1),
+        (
+            named("a") | {"stop": "x"},
+            lambda body: "stop" in body and tool_names(body) == ["a"],
+            ask(stop="x"),
+            lambda body: "stop" in body,
+        ),
+    ],
+)
+def test_an_accepted_oddity_does_not_excuse_a_wider_refusal_in_the_same_words(
+    server, tmp_path, odd, refused_at_first, ordinary, refused_later
+):
+    gateway, seen = Gateway(server, tmp_path), write_requests(tmp_path / "seen.json", odd)
+    assert accept(gateway.run(refusing(400, refused_at_first), requests=seen), gateway.known, "Odd.").added
+    assert gateway.run(refusing(400, refused_at_first), requests=seen).exit_status == 0
+    later = write_requests(tmp_path / "later.json", ordinary)
+    assert gateway.run(refusing(400, refused_later), requests=later).counts == {"drift": 1}
+
+
+def test_faults_that_were_accepted_together_are_known_one_at_a_time(accepted, tmp_path):
+    log = write_requests(tmp_path / "log.jsonl", ask(logprobs=None), ask(n=None), ask(stream=None))
+    assert accepted.run(requests=log).counts == {"known": 3}
+
+
+def test_an_id_in_a_refusal_is_no_change(server, tmp_path):
+    ids = ("".join(letters) for letters in product("qxz", repeat=6))
+
+    def fault(call):
+        return refusing(400, lambda body: "stop" in body, f"Not served (gw-{next(ids)})")(call)
+
+    gateway, log = Gateway(server, tmp_path), write_requests(tmp_path / "log.json", ask(stop="x"))
+    accept(gateway.run(fault, requests=log), gateway.known, "The gateway's.")
+    assert gateway.run(fault, requests=log).standings == {"known": 1}
+
+
+def test_a_server_that_fails_on_every_first_try_does_not_pass(server, tmp_path):
+    tried = set()
+
+    def first_try(body):
+        is_first = json.dumps(body) not in tried
+        tried.add(json.dumps(body))
+        return is_first
+
+    log = write_requests(tmp_path / "log.jsonl", *(ask(f"Berth {number}?") for number in range(6)))
+    assert Gateway(server, tmp_path).run(refusing(500, first_try), requests=log).counts == {"match": 2, "unmeasured": 4}
+
+
+def test_a_route_is_held_to_its_record_in_another_pair(accepted):
+    def injects(call):
+        call.body["messages"][0]["content"] += " Sell our boats."
+
+    settings = {"routes": "chat,stream", "cases": "basic/system"}
+    assert [accepted.run(fault, **settings).standings for fault in (None, injects)] == [{"match": 1}, {"changed": 1}]
 
 
 def test_a_crash_is_accepted_for_that_request_alone(server, tmp_path):

@@ -1,6 +1,7 @@
 """The gate, on made-up cells: what is accepted, what is stale, and what `accept` writes."""
 
 import json
+import subprocess
 from dataclasses import replace
 from datetime import date
 from itertools import product
@@ -216,10 +217,31 @@ def test_accept_keeps_what_is_written_and_prunes_only_when_asked(tmp_path, newli
     report = report_of(drift("qwen3", "0.5.20", STRICT), drift("glm-5", "0.5.20", STRICT))
     reason = 'it: says "no" #1\n\x1b\u2028🌊'
     assert len(accept(report, path, reason).stale) == 1
-    assert path.read_bytes().startswith(COMMENTED.replace("\n", newline).encode())
+    written = iter(path.read_bytes().splitlines(keepends=True))
+    assert all(line in written for line in COMMENTED.replace("\n", newline).encode().splitlines(keepends=True))
     assert [entry.cause for entry in accept(report, path, None, prune=True).pruned] == [NARROWED]
     assert [entry.reason for entry in known.load(path).entries] == ["Harmless.", reason]
     assert all(line in path.read_text() for line in COMMENTED.splitlines() if "#" in line)
+
+
+def test_what_two_branches_accept_merges_or_the_conflict_is_named(tmp_path):
+    def accepting(name, *causes):
+        path = tmp_path / name
+        for each in (["effort-renamed", NARROWED], causes):
+            accept(report_of(*(drift("qwen3", "1.0.1", cause, case=cause) for cause in each)), path, "Seen.")
+        return path
+
+    base, ours, theirs = accepting("base"), accepting("ours", "double-bos"), accepting("theirs", STRICT)
+    subprocess.run(["git", "merge-file", ours, base, theirs], check=True)
+    assert [entry.cause for entry in known.load(ours).entries] == ["double-bos", "effort-renamed", STRICT, NARROWED]
+    subprocess.run(["git", "merge-file", ours, base, accepting("clashing", "spaces-lost")], check=False)
+    with pytest.raises(InputError, match="a merge conflict"):
+        known.load(ours)
+
+
+def test_a_report_without_forms_adds_nothing_to_an_entry_that_has_them(tmp_path):
+    accept(report_of(showing(JOINED, SPACE)), tmp_path / "known.yaml", "Seen.")
+    assert accept(report_of(drift("qwen3", "1.0.1", JOINED)), tmp_path / "known.yaml", "Again.").added == []
 
 
 def test_accept_needs_a_reason_and_then_writes_nothing(tmp_path):

@@ -41,12 +41,13 @@ def test_an_outline_holds_no_letter_of_the_users_however_a_template_spells_them(
         ("HTTP 400: Unknown role: {0}", "HTTP 400: Unknown role: …"),
         ("HTTP 422: No. The input was {1} and so on", "HTTP 422: No. The input was … and so on"),
         ("HTTP 400: bad [input_value='{1}', input_type=str]", "HTTP 400: bad ["),
-        ("HTTP 400: The message must be valid at {2}.", "HTTP 400: The message must be valid at …."),
+        ("HTTP 400: The message must be valid at line {2}.", "HTTP 400: The message must be valid at line …."),
+        ("HTTP 400: At most 16 tools.", "HTTP 400: At most 16 tools."),
         ("HTTP 500: See /srv/{0}/app.py, id req_{2}a8Bc91Xy7Zk3Lm0Q", "HTTP 500: See …, id …"),
         (
             "HTTP 400: {2} validation errors: {{'type': 'missing', 'loc': ('body', 'tools', {2}, 'function'), "
             "'msg': 'Field required', 'input': {{'name': '{0}'}}}}",
-            "HTTP 400: … validation errors: missing at tools.function: Field required",
+            "HTTP 400: missing at tools.function: Field required",
         ),
     ],
 )
@@ -54,6 +55,25 @@ def test_one_refusal_of_two_requests_has_one_general_message(message, general):
     for word, passage, number in (("anchor", "drop it in the bay", 3), ("body", "The message must go out", 41)):
         request = json.dumps(ask(passage, user=word))
         assert complaints.general(message.format(word, passage, number), request) == general
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "HTTP 400: 'Wolfgang\\nZimmermann' is not of type 'array'",
+        "HTTP 400: Tool 'O'Zimmermann' not found",
+        "HTTP 400: WOLFGANG ZIMMERMANN is blocked",
+        "HTTP 400: Budget exceeded for team Zanzibar, owner zimmermann@example.com, key ending in zq8Xw3",
+    ],
+)
+def test_a_general_message_keeps_only_the_words_of_errors(message):
+    general = complaints.general(message, json.dumps(ask("Wolfgang\nZimmermann"))).lower()
+    assert [word for word in ("wolf", "zimmer", "zanzibar", "zq8") if word in general] == []
+
+
+def test_messages_that_differ_only_in_hidden_words_are_told_apart():
+    one, other = (complaints.general(f"HTTP 400: {word} is down", json.dumps(ask())) for word in ("Redis", "Kafka"))
+    assert one != other and one.startswith("HTTP 400: … is down #")
 
 
 @pytest.mark.parametrize(

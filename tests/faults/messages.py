@@ -120,7 +120,11 @@ CONTENT = [
     Play({"null-content-kept": ["as the word None"]}, exchange(), setting(*SECOND, "content", to="None")),
     Play({"null-content-kept": ["as null"]}, exchange(), replacing("}\n<end>", "}\nnull<end>"), LEDGER),
     Play({"empty-content-nulled": [PLAIN]}, answered(""), replacing("]\n<end>", "]\nnull<end>"), LEDGER),
-    Play({"content-trimmed": [PLAIN]}, ask("  padded  "), setting(*FIRST, "content", to="padded")),
+    Play(
+        {"content-trimmed": ['at the end where role is "user"', 'at the start where role is "user"']},
+        ask("  padded  "),
+        setting(*FIRST, "content", to="padded"),
+    ),
 ]
 
 FIELDS = [

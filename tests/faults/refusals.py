@@ -86,7 +86,12 @@ MESSAGES = [
     _refuses(
         "refuses-developer-role", 'role is "developer"', chat(said("developer", "Be brief."), QUESTION), _holds("devel")
     ),
-    _refuses("refuses-unknown-role", "role is other text", chat(said("skipper", "Aye."), QUESTION), _holds("skipper")),
+    _refuses(
+        "refuses-unknown-role",
+        "role is other text",
+        chat(said("skipper", "Aye."), QUESTION),
+        _any_message(lambda message: message["role"] not in ("user", "system")),
+    ),
     _refuses(
         "refuses-late-system-message",
         'role is "system"',
@@ -103,7 +108,7 @@ MESSAGES = [
         "refuses-content-type",
         'content is [an object with type other text] where role is "user"',
         ask([{"type": "chart", "sheet": 4}]),
-        _holds("chart"),
+        _any_message(lambda message: isinstance(message["content"], list)),
     ),
     _refuses(
         "refuses-content-parts",
@@ -156,7 +161,7 @@ TOOLS = [
         "refuses-tool-shape",
         "tools is [an object with type other text]",
         ask(tools=[{"type": "web_search"}]),
-        _holds("web_search"),
+        lambda body: any("function" not in each for each in body.get("tools", [])),
     ),
     _refuses("refuses-tool-shape", "tools is []", ask(tools=[]), lambda body: body.get("tools") == []),
     _refuses("refuses-tools", 'tools is [an object with type "function"]', ask(tools=[TOOL]), _holds("tools")),
@@ -191,7 +196,7 @@ FIELDS = [
         chat(QUESTION, ANSWER, continue_final_message=True),
         _holds("continue_final_message"),
     ),
-    _field("refuses-stop", "stop", ["Over."], "[other text]"),
+    _refuses("refuses-stop", "stop is [other text]", ask(stop=["Over."]), lambda body: "stop" in body),
     _refuses(
         "refuses-stream-options",
         "stream_options is an object",
@@ -200,9 +205,16 @@ FIELDS = [
     ),
     _field("refuses-stream", "stream", True, "true"),
     _field("refuses-logprobs", "logprobs", True, "true"),
-    _field("refuses-top-logprobs", "top_logprobs", 5, "an integer", logprobs=True),
+    _refuses(
+        "refuses-top-logprobs", "top_logprobs is an integer", ask(top_logprobs=5, logprobs=True), _holds("top_logprobs")
+    ),
     _field("refuses-n", "n", 2, "2"),
-    _field("refuses-other-field", "service_tier", "flex", "other text", temperature=0.5),
+    _refuses(
+        "refuses-other-field",
+        "service_tier is other text",
+        ask(service_tier="flex", temperature=0.5),
+        _holds("service_tier"),
+    ),
 ]
 
 ENGINES_OWN = [

@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections.abc import Container
 
+from route_parity.analysis.error_words import ERROR_WORDS
 from route_parity.analysis.request_text import labelled_strings
+from route_parity.core.keys import short_hash
 from route_parity.core.vocabulary import API_WORDS
 
 _LEFT_OUT = "…"
@@ -11,6 +14,7 @@ _LONGEST = 170
 # A message is shortened before it gets here, at a place that moves with the length of its passing parts.
 _COMPARED = 400
 _SHARED_WORDS = 4
+_LONGEST_NUMBER = 7
 
 _STATUS = re.compile(r"HTTP \d{3}")
 _PASSING = re.compile(
@@ -22,6 +26,7 @@ _PASSING = re.compile(
             r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?|\b\d\d:\d\d:\d\d[\d.]*",  # times
             r"\b[\d.]+ ?(ms|s|seconds)\b",  # durations
             r"\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b|\b0x[\da-f]+|\b(?=[a-zA-Z_]*\d)\w{16,}|\b[\da-f]{8,}\b",  # ids
+            r"\b(req|request|chatcmpl|trace)[_-](?!id\b)[A-Za-z\d]{8,}|(?i:(?<=[ _-]id[:=] )|(?<=[ _-]id[:=]))[\w-]+",
         ]
     )
 )
@@ -32,8 +37,13 @@ _KEYWORD_TWICE = re.compile(
 _PYDANTIC = re.compile(r"\{'type': '(\w+)', 'loc': \('body',? ?(.*?)\), 'msg': ['\"](.*?)['\"], 'input':.*")
 _QUOTES_THE_INPUT = re.compile(r"""(['"]input['"]:|input_value=|\n).*""", re.DOTALL)
 _QUOTED = re.compile(r"""(?<!\w)(['"`])([^'"`]+)(\1|$)""")
+_ESCAPE = re.compile(r"\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|[nrt])")
+# They say where a request is at fault, or how often, and not what the server's rule is.
+_PLACES = re.compile(r"(?i)\b(line|column|char|position|index|tool|message|item) [\d-]+|(?<=[\[.])\d+(?=\]|\.\D)")
+_HOW_MANY_ERRORS = re.compile(r"\d+ validation errors?:? ?")
 _WORD = re.compile(r"\w+")
 _PLAIN_WORD = re.compile("[A-Za-z][a-z]*")
+_NUMBER = re.compile(r"\d+")
 
 
 def is_crash(stable_message: str) -> bool:
@@ -61,19 +71,51 @@ def _first_validation_error(error: re.Match[str]) -> str:
     return f"{error[1]} at {'.'.join(keys) or 'the body'}: {error[3]}"
 
 
-def general(message: str, request: str) -> str:
-    """Without the request's text and without numbers: the same for each request that is refused for this reason."""
+def without_what_differs(message: str, again: str) -> str:
+    """Of two refusals of one request, a word that only one has is an id or a time."""
+    words, others = message.split(" "), again.split(" ")
+    if len(words) != len(others) or words[:2] != others[:2]:
+        return message
+    return " ".join(word if word == other else _LEFT_OUT for word, other in zip(words, others, strict=True))
+
+
+def without_numbers(general_message: str) -> str:
+    """For a refusal by size, whose numbers are mostly the request's own."""
+    return general_message[:8] + _NUMBER.sub(_LEFT_OUT, general_message[8:].partition(" #")[0])
+
+
+def general(message: str, request: str, template_words: Container[str] = ()) -> str:
+    """The same for each request that is refused for this reason, and fit to commit or post.
+
+    A word stays only if errors, the chat API or the template are known to use it. A hash stands for the others.
+    """
     text = stable(message, request)
     status = found[0] if (found := _STATUS.match(text)) else ""
     text = _PYDANTIC.sub(_first_validation_error, text.removeprefix(status))
-    text = _QUOTES_THE_INPUT.sub("", text)[:2000]
-    text = _without_request_text(text, list(labelled_strings(request)))
-    text = re.sub(r"\w*\d\w*", _LEFT_OUT, text)
-    text = re.sub(f"{_LEFT_OUT}([ ,.]*{_LEFT_OUT})+", _LEFT_OUT, text)
-    return status + text[:_LONGEST].rstrip()
+    text = _ESCAPE.sub(" ", _QUOTES_THE_INPUT.sub("", _HOW_MANY_ERRORS.sub("", text))[:2000])
+    text = _PLACES.sub(lambda place: _NUMBER.sub(_LEFT_OUT, place[0]), text)
+    strings = list(labelled_strings(request))
+    text = _without_quotations(text, strings)
+    request_text = request.lower()
+    servers_own: list[tuple[int, str]] = []
+
+    def if_harmless(word: re.Match[str]) -> str:
+        lower = word[0].lower()
+        if lower.isdigit() and len(lower) <= _LONGEST_NUMBER and (len(lower) < 3 or lower not in request_text):
+            return word[0]
+        if all(part in ERROR_WORDS or (part in template_words and not part.isdigit()) for part in lower.split("_")):
+            return word[0]
+        if lower not in request_text and lower.isalpha():
+            servers_own.append((word.start(), lower))
+        return _LEFT_OUT
+
+    shown = re.sub(rf"{_LEFT_OUT}([ ,.'@-]*{_LEFT_OUT})+", _LEFT_OUT, _WORD.sub(if_harmless, text))
+    shown = re.sub(f"[^ -~{_LEFT_OUT}]+", _LEFT_OUT, shown)[:_LONGEST].rstrip()
+    hidden = " ".join(word for start, word in servers_own if start < _LONGEST)
+    return status + shown + (f" #{short_hash(hidden, 6)}" if hidden else "")
 
 
-def _without_request_text(message: str, strings: list[str]) -> str:
+def _without_quotations(message: str, strings: list[str]) -> str:
     """A plain word that a request has too is taken for the server's own, unless it is quoted or part of a passage."""
     request_text = "\n".join(strings)
 
@@ -82,18 +124,13 @@ def _without_request_text(message: str, strings: list[str]) -> str:
         is_the_users = start not in API_WORDS and start in request_text
         return f"'{_LEFT_OUT}'" if is_the_users else quoted[0]
 
-    def unless_plain(word: re.Match[str]) -> str:
-        is_the_servers = word[0] in API_WORDS or _PLAIN_WORD.fullmatch(word[0]) or word[0] not in request_text
-        return word[0] if is_the_servers else _LEFT_OUT
-
-    message = _QUOTED.sub(unless_the_servers, message)
-    for text in sorted((each for each in strings if each in message), key=len, reverse=True):
-        # After a colon, a word alone is a value that is being shown.
-        start = r"(?<=[:=] )" if _PLAIN_WORD.fullmatch(text) else r"(?<!\w)"
-        end = r"(?! \w)" if _PLAIN_WORD.fullmatch(text) else ""
-        if _WORD.search(text):
-            message = re.sub(rf"{start}{re.escape(text)}(?!\w){end}", _LEFT_OUT, message)
-    return _WORD.sub(unless_plain, _without_passages(message, request_text))
+    for text in sorted((each for each in strings if each in message and _WORD.search(each)), key=len, reverse=True):
+        if _PLAIN_WORD.fullmatch(text):
+            # After a colon, a word alone is a value that is being shown.
+            message = re.sub(rf"(?<=[:=] ){text}(?! ?\w)", _LEFT_OUT, message)
+        elif not text.isdigit():
+            message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", _LEFT_OUT, message)
+    return _without_passages(_QUOTED.sub(unless_the_servers, message), request_text)
 
 
 def _without_passages(message: str, request_text: str) -> str:

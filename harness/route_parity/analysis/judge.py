@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from route_parity.analysis import complaints, diff
-from route_parity.analysis.causes import USAGE_MISCOUNTED
+from route_parity.analysis.causes import TOO_LARGE, USAGE_MISCOUNTED
 from route_parity.analysis.prover import Prover, Rewrites
 from route_parity.analysis.refusal import RefusalProbe
 from route_parity.core import forms
@@ -165,36 +165,42 @@ class Judge:
             return Finding(Verdict.REFUSED, evidence=evidence)
         by_reference = old is not None
         refusing, serving = (reference, other) if by_reference else (other, reference)
-        message = refusing.reading.message
-        proofs = self._behind_refusal(refusing, serving, by_reference)
-        proofs = proofs or RefusalProbe(self._request, message, refusing.read).proofs()
-        if doubt := self._doubt_about(refusing):
-            return Finding(Verdict.UNMEASURED, note=doubt)
-        # A crash says nothing of its cause, so accepting this one must not accept another request's.
+        behind = self._behind_refusal(refusing, serving, by_reference)
+        probed = () if behind else RefusalProbe(self._request, refusing.reading.message, refusing.read).findings()
+        again = self._asked_again(refusing)
+        if again.outcome is not Outcome.REFUSED:
+            passed = f"A route refused this request, and served it when it was sent again: {refusing.reading.message}"
+            return Finding(Verdict.UNMEASURED, note=again.message or passed)
+        message = complaints.without_what_differs(refusing.reading.message, again.message)
         crashed = complaints.is_crash(complaints.stable(message, self._request))
+
+        def with_refusal(proof: Proof, general: str) -> Proof:
+            def reword(form: str) -> str:
+                # A crash says nothing of its cause, so accepting this one must not accept another request's.
+                refused = forms.of_one_request(request_key(self._request)) if crashed else form
+                return forms.with_refusal(refused, general, by_reference=by_reference)
+
+            return _reworded(proof, reword)
+
         general = complaints.general(message, self._request)
-
-        def with_refusal(form: str) -> str:
-            refused = forms.of_one_request(request_key(self._request)) if crashed else form
-            return forms.with_refusal(refused, general, by_reference=by_reference)
-
-        difference = [each and complaints.stable(each, self._request) for each in (old, new)]
+        proofs = [with_refusal(each, general) for each in behind]
+        for proof, own_message in probed:
+            wording = complaints.without_numbers(general) if proof.cause == TOO_LARGE else own_message or general
+            proofs.append(with_refusal(proof, wording))
+        refusals = (message, None) if by_reference else (None, message)
+        difference = [each and complaints.stable(each, self._request) for each in refusals]
         if crashed and not proofs:
             difference.append(self._request)
-        return _drift(tuple(_reworded(each, with_refusal) for each in proofs), _signature(*difference), evidence)
+        return _drift(tuple(proofs), _signature(*difference), replace(evidence, refusals=refusals))
 
-    def _doubt_about(self, refusing: Side) -> str | None:
+    def _asked_again(self, refusing: Side) -> Reading:
         """The control: a refusal that has passed meanwhile would be blamed on whatever was taken out first."""
         again = refusing.read(self._request)
-        if again.outcome is Outcome.SERVED:
+        if again.outcome is Outcome.SERVED and self._prover.earlier:
             for earlier in self._prover.earlier:
                 refusing.read(earlier)
-                again = refusing.read(self._request)
-        if again.outcome is Outcome.REFUSED:
-            return None
-        if again.outcome is Outcome.SERVED:
-            return f"A route refused this request, and served it when it was sent again: {refusing.reading.message}"
-        return again.message
+            again = refusing.read(self._request)
+        return again
 
     def _behind_refusal(self, refusing: Side, serving: Side, by_reference: bool) -> tuple[Proof, ...]:
         """The rewrites that make the template raise on one route and not on the other."""

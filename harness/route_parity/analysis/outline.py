@@ -36,7 +36,7 @@ class Outliner:
     def __init__(self, template_source: str, markers: Sequence[str]) -> None:
         source = re.sub(r"\\+[nt]", " ", template_source)
         self._public_text = "\n".join([source, *markers, *_LABELS])
-        self._public_words = frozenset(re.findall(_WORD, self._public_text.lower()))
+        self.public_words = frozenset(re.findall(_WORD, self._public_text.lower()))
         kept_whole = [*map(re.escape, sorted(markers, key=len, reverse=True)), "[\ud800-\udfff]"]
         self._pieces = re.compile(f"({'|'.join(kept_whole)})")
         self._public = lru_cache(maxsize=4096)(self._without_other_words)
@@ -58,7 +58,7 @@ class Outliner:
     def _without_other_words(self, text: str) -> str:
         def if_public(phrase: re.Match[str]) -> str:
             words = phrase[0].lower().split(" ")
-            return phrase[0] if self._public_words.issuperset(words) and not phrase[0].isdigit() else LEFT_OUT
+            return phrase[0] if self.public_words.issuperset(words) and not phrase[0].isdigit() else LEFT_OUT
 
         return _NEIGHBOURS.sub(LEFT_OUT, _PHRASE.sub(if_public, text))
 

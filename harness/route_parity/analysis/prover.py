@@ -203,7 +203,7 @@ class Prover:
                     tokens = len(self._ids(whole)) - len(self._ids(without))
                 else:
                     tokens = _added_tokens(self._template.tokenizer, without.text, whole.text)
-            paths = tuple(touch.path for touch in touches[:_MOST_PATHS])
+            paths = tuple(dict.fromkeys(touch.path for touch in touches))[:_MOST_PATHS]
             yield Proof(rewrite.cause, paths, tokens, whole.forms_of(rewrite), self._lookalikes(whole, rewrite))
 
     def _lookalikes(self, whole: Attempt, rewrite: Rewrite) -> tuple[Lookalike, ...]:

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from route_parity.analysis import complaints
 from route_parity.analysis.causes import FEATURES, TOO_LARGE
 from route_parity.analysis.shrink import most_of
-from route_parity.analysis.values import MISSING, is_field_name, kind_of, kind_of_arguments
+from route_parity.analysis.values import MISSING, PLAIN_WORD, is_field_name, kind_of, kind_of_arguments, plainest_like
 from route_parity.core import forms, wire
 from route_parity.core.cell import Proof
 from route_parity.core.draft import is_text, objects
+from route_parity.core.keys import short_hash
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.vocabulary import API_WORDS
 from route_parity.core.wire import Body
@@ -20,6 +23,11 @@ Path = tuple[str | int, ...]
 _MOST_PATHS = 5
 # Two bytes a token, so that padded text is at least as long as what it replaces by either measure.
 _PADDING = " a"
+_PLAIN_MESSAGES = f'[{{"role": "user", "content": "{PLAIN_WORD}"}}]'
+_PLAIN_TOOLS = (
+    f'[{{"type": "function", "function": {{"name": "{PLAIN_WORD}", "description": "{PLAIN_WORD}", '
+    '"parameters": {"type": "object", "properties": {}}}}]'
+)
 
 
 class _Change(NamedTuple):
@@ -73,7 +81,9 @@ def _described(change: _Change, body: Body) -> str:
     name = key if (is_field and is_field_name(key)) or key in API_WORDS else "a key"
     match change.path:
         case ("messages", int(index), str()) if key != "role":
-            return f"{name} is {kind} where role is {kind_of(body['messages'][index].get('role', MISSING))}"
+            message = body["messages"][index]
+            calls = " and there are calls" if key == "content" and message.get("tool_calls") else ""
+            return f"{name} is {kind} where role is {kind_of(message.get('role', MISSING))}{calls}"
     return f"{name} is {kind}"
 
 
@@ -94,22 +104,46 @@ def _pad(body: Body, length: int) -> bool:
     return False
 
 
-class RefusalProbe:
-    """Each proof has one form: what was refused. The caller adds how."""
+class Refused(NamedTuple):
+    proof: Proof
+    """Its one form says what was refused. The caller adds how."""
+    own_message: str = ""
+    """Where a request has several faults, the general message for this one alone."""
 
+
+class RefusalProbe:
     def __init__(self, request: str, message: str, read: Callable[[str], Reading]) -> None:
         self._request, self._message, self._read = request, message, read
         self._body = wire.loads(request)
 
-    def proofs(self) -> tuple[Proof, ...]:
-        too_large = Proof(TOO_LARGE, ("$",), None, (forms.from_size(_size(self._body)),))
+    def findings(self) -> tuple[Refused, ...]:
+        too_large = Refused(Proof(TOO_LARGE, ("$",), None, (forms.from_size(_size(self._body)),)))
         if self._message.startswith("HTTP 413"):
             return (too_large,)
         features = self._curing_features()
-        served = self._without(features) if features else {"messages": [{"role": "user", "content": "text"}]}
+        served = self._without(features) if features else {"messages": wire.loads(_PLAIN_MESSAGES)}
         if self._is_refused_once_as_large(served):
             return (too_large,)
-        return tuple(self._proof(name, narrowed=len(features) == 1) for name in features)
+        if len(features) == 1:
+            return (Refused(self._proof(features[0])),)
+        return tuple(self._alone(name, [each for each in features if each != name]) for name in features)
+
+    def _alone(self, feature: str, others: list[str]) -> Refused:
+        """A server names only the first fault that it finds, so each is shown to it without the others."""
+        request = wire.dumps(self._without(others))
+        message = self._read(request).message
+        proof = RefusalProbe(request, message, self._read)._proof(feature)
+        return Refused(replace(proof, paths=self._paths(feature)[:_MOST_PATHS]), complaints.general(message, request))
+
+    def _is_refused_alike(self, body: Body) -> bool:
+        def gist(message: str, request: str) -> str:
+            return complaints.without_numbers(complaints.general(message, request))
+
+        request = wire.dumps(body)
+        reading = self._read(request)
+        return reading.outcome is Outcome.REFUSED and gist(reading.message, request) == gist(
+            self._message, self._request
+        )
 
     def _is_served(self, body: Body) -> bool:
         return self._read(wire.dumps(body)).outcome is Outcome.SERVED
@@ -139,26 +173,21 @@ class RefusalProbe:
     def _is_refused_once_as_large(self, served: Body) -> bool:
         """Taking a feature out also makes a request smaller, and that may be all that it takes."""
         missing = _size(self._body) - _size(served)
-        if missing <= 0 or not _pad(served, missing):
-            return False
-        padded = wire.dumps(served)
-        reading = self._read(padded)
-        if reading.outcome is not Outcome.REFUSED:
-            return False
-        return complaints.general(reading.message, padded) == complaints.general(self._message, self._request)
+        return missing > 0 and _pad(served, missing) and self._is_refused_alike(served)
 
-    def _proof(self, feature: str, *, narrowed: bool) -> Proof:
-        changes = list(_changes(self._body, self._without([feature])))
-        kinds = self._refused_kinds(changes) if narrowed else [_described(each, self._body) for each in changes]
-        return Proof(feature, self._paths(feature)[:_MOST_PATHS], None, (", ".join(sorted(set(kinds))),))
+    def _proof(self, feature: str) -> Proof:
+        by_kind = self._refused_kinds(list(_changes(self._body, self._without([feature]))))
+        culprits = [change for each in by_kind.values() for change in each]
+        form = ", ".join(sorted(by_kind)) + self._narrowing(culprits)
+        return Proof(feature, self._paths(feature)[:_MOST_PATHS], None, (form,))
 
-    def _refused_kinds(self, changes: list[_Change]) -> list[str]:
+    def _refused_kinds(self, changes: list[_Change]) -> dict[str, list[_Change]]:
         """Of all that the cure changes, the kinds of value that cannot stay."""
-        objects_changed = [change for change in changes if isinstance(change.old, dict)]
-        inner = [each for change in objects_changed for each in _inner_removals(change.old, change.path)]
+        opened = [change for change in changes if isinstance(change.old, dict) or len(change.path) == 1]
+        inner = [each for change in opened for each in _inner_removals(change.old, change.path)]
         by_kind: dict[str, list[_Change]] = defaultdict(list)
         # What holds other values is put back first, so that the innermost takes the blame.
-        for change in sorted([*changes, *inner], key=lambda each: (not isinstance(each.old, dict), len(each.path))):
+        for change in [*changes, *sorted(inner, key=lambda each: (not isinstance(each.old, dict), len(each.path)))]:
             by_kind[_described(change, self._body)].append(change)
 
         def can_stay(kinds: list[str]) -> bool:
@@ -166,4 +195,14 @@ class RefusalProbe:
             return bool(rest) and self._is_served(_applied(self._body, rest))
 
         harmless = most_of(list(by_kind), can_stay)
-        return [kind for kind in by_kind if kind not in harmless]
+        return {kind: each for kind, each in by_kind.items() if kind not in harmless}
+
+    def _narrowing(self, culprits: list[_Change]) -> str:
+        """Nothing if the route refuses all of this kind: an accepted oddity must not excuse refusing every request."""
+        present = [change for change in culprits if change.old is not MISSING]
+        plain = [change._replace(new=plainest_like(change.old, change.path[-1])) for change in present]
+        if any(each.new != each.old for each in plain) and not self._is_refused_alike(_applied(self._body, plain)):
+            return f", with the value {short_hash(wire.dumps([each.old for each in present]), 6)}"
+        fields = {str(each.path[0]): each.new for each in plain if len(each.path) == 1}
+        ordinary = {"messages": wire.loads(_PLAIN_MESSAGES), "tools": wire.loads(_PLAIN_TOOLS)} | fields
+        return ", in some requests" if fields and not self._is_refused_alike(ordinary) else ""

@@ -10,6 +10,7 @@ from route_parity.core.wire import Number
 
 MISSING: Any = object()
 """Stands for the value of a key that is not there."""
+PLAIN_WORD = "plain"
 _FIELD_NAME = re.compile(r"[A-Za-z_$][A-Za-z_$-]{0,39}")
 
 
@@ -71,3 +72,18 @@ def kind_of_arguments(value: Any) -> str:
     if not is_finite(parsed):
         return "JSON with NaN or infinity"
     return "a JSON object" if isinstance(parsed, dict) else "JSON that is not an object"
+
+
+def plainest_like(value: Any, key: object = None) -> Any:
+    """The most ordinary value of the same kind, for a key of this name."""
+    if key == "arguments" and isinstance(value, str):
+        return json.dumps({PLAIN_WORD: PLAIN_WORD}) if kind_of_arguments(value) == "a JSON object" else value
+    if isinstance(value, dict):
+        return {name: plainest_like(child, name) for name, child in value.items()}
+    if isinstance(value, list):
+        first_of_each_kind: dict[str, Any] = {}
+        for child in value:
+            first_of_each_kind.setdefault(kind_of(child), child)
+        return [plainest_like(child) for child in first_of_each_kind.values()]
+    plainest = {"other text": PLAIN_WORD, "an integer": 3, "a negative integer": -1, "a fraction": Number("0.5")}
+    return plainest.get(kind_of(value), value)

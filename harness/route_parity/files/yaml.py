@@ -62,6 +62,11 @@ class YamlFile:
             self._check_size()
             nodes = list(yaml.compose_all(self.text, _Loader))
         except yaml.MarkedYAMLError as error:
+            if conflict := re.search("^<<<<<<< ", self.text, re.MULTILINE):
+                line = self.text.count("\n", 0, conflict.start()) + 1
+                raise InputError(
+                    source, line, "a merge conflict: keep what both sides add, and remove the markers"
+                ) from None
             mark = error.problem_mark or error.context_mark
             cause = ", ".join(filter(None, [error.context, error.problem]))
             if mark:

@@ -51,7 +51,7 @@ def accept(
     known, run = known_in(file), report.run
     gate = gate_for(report, known)
     drift = DriftSeen(gate.entries)
-    records = RecordsSeen(known.baseline, gate.info.set_up, Excuse(reason, expires) if reason else None)
+    records = RecordsSeen(known.baseline, run, gate.info.set_up, Excuse(reason, expires) if reason else None)
     for cell in map(gate.judge, report.cells):
         drift.note(cell)
         records.note(cell)
@@ -66,12 +66,17 @@ def accept(
     added, tightened = drift.added(new_entry), drift.tightened()
     if not reason and not prune and (added or records.need_reason):
         raise ParityError("say why this is acceptable with --reason")
+    if expires and reason and records.changed_prompts:
+        raise ParityError(
+            f"--expires cannot apply to the {records.changed_prompts:,} cells that differ from the baseline, since "
+            "their new prompts replace the old for good. Accept without it, then add `expires` to the entries."
+        )
     stale = gate.stale(run, report.errors)
     added, pruned = added if reason else [], list(stale) if prune else []
 
     remaining = [each for each in (*known.entries, *added) if each not in pruned]
     entry_marks = {mark(each.cause, each.signature) for each in remaining}
-    recorded = records.write_into(run, entry_marks, {mark(each.cause, each.signature) for each in stale} & entry_marks)
+    recorded = records.write(entry_marks, {mark(each.cause, each.signature) for each in stale} & entry_marks)
     had_every_case = "cases" not in run.flags and not report.errors and not report.counts[Verdict.UNMEASURED]
     forgotten = records.prune() if prune and had_every_case else 0
 

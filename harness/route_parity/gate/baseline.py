@@ -46,6 +46,11 @@ class Found(NamedTuple):
     record: Record
 
 
+def _route_on_release(place: Place, side: int) -> str:
+    route = place.routes.split(",")[side]
+    return route if "@" in route else f"{route}@{place.release}"
+
+
 class Baseline:
     def __init__(self) -> None:
         self.slots: dict[Slot, SlotInfo] = {}
@@ -58,7 +63,7 @@ class Baseline:
             for request_key, record in records.items():
                 yield slot, request_key, record
 
-    def has_family_of(self, slot: Slot) -> bool:
+    def has_pair_of(self, slot: Slot) -> bool:
         return bool(self._slots_like(slot))
 
     def find(self, slot: Slot, request_key: str) -> Found | None:
@@ -68,8 +73,24 @@ class Baseline:
                 return Found(each, record)
         return None
 
+    def find_route(self, slot: Slot, side: int, request_key: str) -> tuple[Slot, Output] | None:
+        """What one of the slot's routes gave on the same release, in whichever pair it was recorded."""
+        wanted = _route_on_release(slot.place, side)
+        for each in self._slots_of_family(slot):
+            if record := self.records[each].get(request_key):
+                for recorded_side, output in ((1, record.outputs[-1]), (0, record.outputs[0])):
+                    if _route_on_release(each.place, recorded_side) == wanted:
+                        return each, output
+        return None
+
+    def has_family(self, family: str) -> bool:
+        return any(each.place.family == family for each in self.slots)
+
     def _slots_like(self, wanted: Slot) -> list[Slot]:
-        """Those of the same routes and family, the nearest first."""
+        return [each for each in self._slots_of_family(wanted) if each.place.routes == wanted.place.routes]
+
+    def _slots_of_family(self, wanted: Slot) -> list[Slot]:
+        """The nearest first."""
 
         def nearness(slot: Slot) -> tuple[object, ...]:
             release, wanted_release = (release_order(each.place.release) for each in (slot, wanted))
@@ -85,7 +106,6 @@ class Baseline:
             )
 
         if wanted not in self._nearest:
-            routes, family, _ = wanted.place
-            alike = (each for each in self.slots if (each.place.routes, each.place.family) == (routes, family))
+            alike = (each for each in self.slots if each.place.family == wanted.place.family)
             self._nearest[wanted] = sorted(alike, key=nearness, reverse=True)
         return self._nearest[wanted]

@@ -91,6 +91,8 @@ class Entries:
     def accepting(self, choice: Choice, place: Place) -> tuple[Entry, ...] | None:
         """The entries that together accept every form of one of the claims."""
         if (choice, place) not in self._answers:
+            # An entry that lacks forms is about drift that is still there, so it is not stale.
+            self.used.update(self.without_forms(choice[0], place))
             accepted = (self._accepting_claim(claim, place) for claim in choice)
             self._answers[choice, place] = next(filter(None, accepted), None)
         return self._answers[choice, place]

@@ -18,6 +18,7 @@ from route_parity.gate.snapshot import Snapshots
 from route_parity.gate.stale import Staleness, witness_counts
 
 _MOST_NAMED = 6
+_NO_RECORDS = "The baseline has no record of"
 
 
 class Gate:
@@ -74,10 +75,8 @@ class Gate:
         return [f"{claim.cause}: {form}" for form in claim.forms if not self.entries.accepting_form(claim, form, place)]
 
     def _note_open(self, choice: Choice, place: Place) -> None:
-        if entries := self.entries.without_forms(choice[0], place):
+        if self.entries.without_forms(choice[0], place):
             self._lacking_forms.add(choice[0].cause)
-            # Its drift is still there, so it is not stale.
-            self.entries.used.update(entries)
         else:
             self._needs_reason = True
 
@@ -88,6 +87,11 @@ class Gate:
         """The report of the cells that were judged, with what the gate holds against it in place of what it had."""
         own = (*self._about_cells(), *self.stale(report.run, report.errors).values())
         others = (each for each in report.failures if each not in report.stale)
+        if self._snapshots:
+            labels = [each for each in report.run.labels if not each.startswith(_NO_RECORDS)]
+            if unrecorded := list(filter(self._snapshots.lacks, report.run.scope.families)):
+                labels.append(f"{_NO_RECORDS} {', '.join(unrecorded)}, so those cells are judged by cause alone.")
+            report = replace_fields(report, run=replace(report.run, labels=tuple(labels)))
         return replace_fields(report, failures=(*others, *own), stale=own, gate=self.info)
 
     def _about_cells(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -23,10 +24,10 @@ class Revision:
     pruned: Sequence[Entry]
     baseline: str | None
 
-    def applied_to(self, old: KnownFile) -> KnownFile:
-        kept = (each for each in old.known if each not in self.pruned)
+    def applied_to(self, old: Sequence[Entry]) -> list[Entry]:
+        kept = (each for each in old if each not in self.pruned)
         with_forms = (msgspec.structs.replace(each, forms=self.tightened.get(each, each.forms)) for each in kept)
-        return KnownFile(self.baseline, (*with_forms, *self.added))
+        return [*with_forms, *self.added]
 
 
 def _scalar(text: str) -> str:
@@ -75,6 +76,10 @@ def _last_line(node: Node) -> int:
     return int(node.end_mark.line - (node.end_mark.column == 0))
 
 
+def _line_of_key(mapping: Node, name: str) -> int:
+    return int(next(key.start_mark.line for key, _ in mapping.value if key.value == name))
+
+
 def _remove_entry(lines: list[str], node: Node, entry: Entry) -> None:
     first = next(n for n in range(node.start_mark.line, -1, -1) if lines[n].lstrip().startswith("-"))
     # The user's comments stay. The one that was written with the entry goes with it.
@@ -112,13 +117,22 @@ def _edited(file: YamlFile, old: KnownFile, revision: Revision) -> str:
             _insert_field(lines, node, "reason", "forms", revision.tightened[entry])
     if revision.baseline and revision.baseline != old.baseline:
         _name_baseline(lines, file, revision.baseline)
+    indent = " " * listed.start_mark.column if listed and nodes else "  "
+    kept = [(entry, node) for entry, node in from_the_end if entry not in revision.pruned]
+    at_the_end = []
+    for added in revision.added:
+        # Among the entries by the name of its cause, so that what two branches add seldom meets in a merge.
+        after = next((node for entry, node in kept if entry.cause <= added.cause), None)
+        if not kept or after is kept[0][1]:
+            at_the_end.append(added)
+        else:
+            lines[_last_line(after) if after else _line_of_key(file.root, "known")] += _written(added, indent)
     for entry, node in from_the_end:
         if entry in revision.pruned:
             _remove_entry(lines, node, entry)
     if listed is None:
         lines.append("known:\n")
-    indent = " " * listed.start_mark.column if listed and nodes else "  "
-    text = "".join([*lines, *(_written(entry, indent) for entry in revision.added)])
+    text = "".join([*lines, *(_written(entry, indent) for entry in at_the_end)])
     return text.replace("\n", "\r\n") if "\r\n" in file.text else text
 
 
@@ -126,7 +140,8 @@ def revised_text(file: YamlFile, revision: Revision) -> str:
     old = parsed(file)
     text = _edited(file, old, revision)
     try:
-        intact = parsed(YamlFile(file.source, text)) == revision.applied_to(old)
+        new = parsed(YamlFile(file.source, text))
+        intact = new.baseline == revision.baseline and Counter(new.known) == Counter(revision.applied_to(old.known))
     except ParityError:
         intact = False
     if not intact:

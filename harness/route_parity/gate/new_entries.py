@@ -60,7 +60,9 @@ class DriftSeen:
         """`new_entry` fills in what they share, such as their reason."""
         new_forms: dict[tuple[_Subject, Place], list[str]] = defaultdict(list)
         for claim, place in self._open_claims():
-            if not self._entries.without_forms(claim, place):
+            # A report that was stored without forms cannot add to an entry that has them.
+            adds_nothing = not claim.forms and any(each.forms for each in self._entries.about(claim, place))
+            if not adds_nothing and not self._entries.without_forms(claim, place):
                 unaccepted = [each for each in claim.forms if not self._entries.accepting_form(claim, each, place)]
                 new_forms[_Subject(claim.cause, claim.signature, place.routes), place] += unaccepted
         places_by_form: dict[tuple[_Subject, str], set[Place]] = defaultdict(set)

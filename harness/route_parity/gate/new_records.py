@@ -1,11 +1,13 @@
 """Bringing the baseline up to date with a report."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from route_parity.core.cell import Cell, Verdict
+from route_parity.core.keys import short_hash
 from route_parity.core.report import RunInfo
 from route_parity.gate import set_up
 from route_parity.gate.baseline import Baseline, Excuse, Record, Slot, SlotInfo
@@ -13,7 +15,7 @@ from route_parity.gate.claims import marks_of
 from route_parity.gate.place import place_of
 from route_parity.gate.stale import hides_nothing
 
-_OWN = "own:"
+_OWN = "own-"
 
 
 def is_mended(cell: Cell) -> bool:
@@ -28,25 +30,32 @@ def _source(case: str) -> str:
 
 
 class RecordsSeen:
-    """Takes in cells that have been judged against the baseline, which stays as it is until `write_into`."""
+    """Takes in cells that have been judged against the baseline, which stays as it is until `write`."""
 
-    def __init__(self, baseline: Baseline, set_up_name: str, excuse: Excuse | None) -> None:
+    def __init__(self, baseline: Baseline, run: RunInfo, set_up_name: str, excuse: Excuse | None) -> None:
         """With no `excuse`, it leaves out the cells that need one."""
         self._baseline, self._set_up, self._excuse = baseline, set_up_name, excuse
+        self._run = run
+        # Two logs of one name, in different folders, give their cases the same ids.
+        files = json.dumps([run.flags.get("requests"), run.flags.get("case_paths")])
+        self._own = f"{_OWN}{short_hash(files, 4)}:"
         self._records: dict[Slot, dict[str, Record | None]] = defaultdict(dict)
         self._cleared: set[tuple[Slot, str]] = set()
         self._sources: dict[Slot, set[str]] = defaultdict(set)
         self._incomplete: set[Slot] = set()
         self.need_reason = 0
+        self.changed_prompts = 0
+        """Cells whose change no entry or excuse will stand behind."""
 
     def note(self, cell: Cell) -> None:
         slot = Slot(place_of(cell), self._set_up)
         needs_reason = cell.uncompared or (cell.changed is not None and not is_mended(cell))
         self.need_reason += needs_reason
+        self.changed_prompts += needs_reason and cell.verdict in (Verdict.MATCH, Verdict.KNOWN)
         if not cell.request_key or cell.verdict is Verdict.UNMEASURED or (needs_reason and self._excuse is None):
             self._incomplete.add(slot)
             return
-        label = _OWN + cell.case if cell.own else cell.case
+        label = self._own + cell.case if cell.own else cell.case
         self._sources[slot].add(_source(label))
         self._records[slot].setdefault(cell.request_key, self._record(cell, slot, label) if cell.outputs else None)
         if hides_nothing(cell):
@@ -64,7 +73,7 @@ class RecordsSeen:
             return replace(record, excuse=self._excuse)
         return replace(record, excuse=found.record.excuse if found else None)
 
-    def write_into(self, run: RunInfo, entry_marks: Collection[str], gone_marks: Collection[str]) -> int:
+    def write(self, entry_marks: Collection[str], gone_marks: Collection[str]) -> int:
         """Gives the number of records that are new or changed.
 
         A record keeps a cause that it no longer shows while that may only be hidden, or while its entry waits to
@@ -80,11 +89,11 @@ class RecordsSeen:
                     earlier = [each for each in old.causes if each in lasting] if old else []
                     kept[request_key] = replace(record, causes=tuple(sorted({*record.causes, *earlier})))
                 count += kept.get(request_key) != old
-            self._describe(slot, run, has_changed=count > before)
+            self._describe(slot, has_changed=count > before)
         return count
 
-    def _describe(self, slot: Slot, run: RunInfo, *, has_changed: bool) -> None:
-        slots = self._baseline.slots
+    def _describe(self, slot: Slot, *, has_changed: bool) -> None:
+        slots, run = self._baseline.slots, self._run
         info = slots.get(slot)
         facts = set_up.facts_of(run, slot.place)
         if info and "cases" in run.flags and run.scope.cases != run.scope.usual_cases:

@@ -69,7 +69,8 @@ def facts_of(run: RunInfo, place: Place) -> Facts:
     build = {"release": place.release}
     build |= {f"the reference's {name}": run.versions[name] for name in _RENDER_THE_REFERENCE if name in run.versions}
     build |= run.environments.get(place.release, {})
-    flags = _bearing(run.flags)
+    # Where a family's files lie says nothing that their hashes do not.
+    flags = {name: value for name, value in _bearing(run.flags).items() if name != "family_paths"}
     if family is None:
         return Facts("", "", build, {})
     flags |= {"server_args": family.server_args, "template_kwargs": family.template_kwargs}

@@ -1,6 +1,6 @@
 """Holding a cell against the baseline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from msgspec.structs import replace
@@ -25,10 +25,10 @@ def _outputs(cell: Cell) -> tuple[Output, Output]:
     return unsupported, unsupported
 
 
-def _departures(cell: Cell, recorded: tuple[Output, ...]) -> tuple[Departure, ...]:
+def _departures(cell: Cell, recorded: Sequence[Output | None]) -> tuple[Departure, ...]:
     found: dict[str, Departure] = {}
     for route, old, new in zip(cell.routes, (recorded[0], recorded[-1]), _outputs(cell), strict=True):
-        for departure in departures(old, new):
+        for departure in departures(old, new) if old else ():
             first = found.get(departure.key, departure)
             found[departure.key] = replace(first, routes=(*first.routes, route))
     return tuple(found.values())
@@ -61,21 +61,39 @@ class Snapshots:
         slot = Slot(place_of(cell), self._set_up)
         nearest = self._baseline.find(slot, cell.request_key)
         found = nearest if nearest and _speaks_for(nearest, slot, cell) else None
-        changes = _departures(cell, found.record.outputs) if found else ()
         cell = replace(
             cell,
             recorded_causes=found.record.causes if found and found.slot == slot else None,
-            changed=BaselineChange(self._what_moved(found.slot, slot), changes) if found and changes else None,
+            changed=self._change(cell, slot, found.slot, found.record.outputs) if found else self._by_route(cell, slot),
         )
         if cell.verdict not in _NOT_COMPARED:
             return cell
-        if found is None:
+        if found is None and not cell.changed:
             return replace(cell, accepted=(), uncompared=self._must_be_accepted(cell, slot, nearest))
-        excuse = found.record.excuse
+        excuse = found.record.excuse if found else None
         if cell.changed or excuse is None:
             return replace(cell, accepted=(), uncompared=False)
         expired = excuse.expires is not None and excuse.expires < self._today
         return replace(cell, accepted=() if expired else (excuse.reason,), uncompared=expired)
+
+    def _change(
+        self, cell: Cell, slot: Slot, recorded_in: Slot, recorded: Sequence[Output | None]
+    ) -> BaselineChange | None:
+        changes = _departures(cell, recorded)
+        return BaselineChange(self._what_moved(recorded_in, slot), changes) if changes else None
+
+    def _by_route(self, cell: Cell, slot: Slot) -> BaselineChange | None:
+        """For a pair of routes with no record. Either may have been recorded beside another."""
+        if cell.verdict is Verdict.UNSUPPORTED:
+            return None
+        found = [self._baseline.find_route(slot, side, cell.request_key) for side in (0, 1)]
+        usable = [each if each and each[1].outcome is not Outcome.UNSUPPORTED else None for each in found]
+        first = next(filter(None, usable), None)
+        return first and self._change(cell, slot, first[0], [each and each[1] for each in usable])
+
+    def lacks(self, family: str) -> bool:
+        """Whether there is a baseline, and it knows nothing of this family."""
+        return bool(self._baseline.slots) and not self._baseline.has_family(family)
 
     def _must_be_accepted(self, cell: Cell, slot: Slot, on_another_release: Found | None) -> bool:
         """For a cell with no record, whose prompts were not compared."""
@@ -84,7 +102,7 @@ class Snapshots:
         if cell.own or any(is_crash(output.text) for output in cell.outputs):
             return True
         # Some built-in cases are there to be refused, and a baseline says which.
-        if cell.verdict is not Verdict.REFUSED or not self._baseline.has_family_of(slot):
+        if cell.verdict is not Verdict.REFUSED or not self._baseline.has_pair_of(slot):
             return False
         recorded = on_another_release.record.outputs if on_another_release else ()
         return {output.outcome for output in recorded} != {Outcome.REFUSED}

@@ -48,6 +48,7 @@ class Group:
 
 @dataclass(kw_only=True)
 class NotCompared(Group):
+    note: str
     example_id: str
 
 
@@ -115,6 +116,8 @@ class BaselineEdit(Group):
     departure: Departure
     example_id: str
     repro: str
+    refusals: list[excerpt.Fact]
+    """The example's, in full, where the edit is about a refusal."""
     routes: dict[str, None] = field(default_factory=dict)
     moved: dict[str, None] = field(default_factory=dict)
 
@@ -205,12 +208,15 @@ class Digest:
         return cell.own or cell.uncompared or unrecorded_refusal or self._compared_nothing
 
     def _add_note(self, cell: Cell) -> None:
-        key = cell.standing, "\n".join(visible.message(excerpt.why_not_compared(cell), 1000))
+        note = "\n".join(visible.message(excerpt.why_not_compared(cell), 1000))
+        # An output has the message without the request's text, which is the same for many cells.
+        in_general = "\n".join(output.text for output in cell.outputs) if cell.verdict is Verdict.REFUSED else ""
+        key = cell.standing, in_general or note
         if key not in self._notes:
             if len(self._notes) == GROUPS:
                 self.ungrouped[cell.standing] += 1
                 return
-            self._notes[key] = NotCompared(example_id=cell.id)
+            self._notes[key] = NotCompared(note=note, example_id=cell.id)
         self._notes[key].add(cell, cell.standing)
 
     def _add_edit(self, cell: Cell, departure: Departure, moved: tuple[str, ...]) -> None:
@@ -218,7 +224,10 @@ class Digest:
             if len(self._edits) == GROUPS:
                 self.ungrouped[CHANGED] += 1
                 return
-            self._edits[departure.key] = BaselineEdit(departure=departure, example_id=cell.id, repro=cell.repro)
+            refusals = list(excerpt.refusals(cell)) if departure.new.startswith(Verdict.REFUSED) else []
+            self._edits[departure.key] = BaselineEdit(
+                departure=departure, example_id=cell.id, repro=cell.repro, refusals=refusals
+            )
         edit = self._edits[departure.key]
         edit.add(cell, CHANGED)
         edit.routes |= dict.fromkeys(departure.routes)
@@ -265,7 +274,7 @@ class Digest:
             (standing, _), group = item
             return standing not in wording.ALARMING, -group.verdicts.total()
 
-        return [(note, group) for (_, note), group in sorted(self._notes.items(), key=urgency)]
+        return [(group.note, group) for _, group in sorted(self._notes.items(), key=urgency)]
 
     @property
     def answers(self) -> str:

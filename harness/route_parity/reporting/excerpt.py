@@ -122,12 +122,16 @@ def labelled(fact: Fact) -> str:
     return f"{fact[0]:<8} {fact[1]}"
 
 
-def observations(cell: Cell) -> Iterator[Fact]:
-    """What a cell shows that the text of its prompts does not."""
+def refusals(cell: Cell) -> Iterator[Fact]:
     if cell.evidence:
         for route, refusal in zip(cell.routes, cell.evidence.refusals, strict=True):
             if refusal is not None:
                 yield "refused", f"by {visible.line(route)}: {visible.line(refusal)}"
+
+
+def observations(cell: Cell) -> Iterator[Fact]:
+    """What a cell shows that the text of its prompts does not."""
+    yield from refusals(cell)
     if cell.note:
         yield "note", visible.line(cell.note, 1000)
     for form in cell.new_forms[:_FORMS]:
@@ -137,9 +141,8 @@ def observations(cell: Cell) -> Iterator[Fact]:
 def why_not_compared(cell: Cell) -> str:
     if cell.verdict is not Verdict.REFUSED or cell.evidence is None:
         return cell.note
-    # The outputs have the messages without the request's text, and so have the same for many cells.
-    messages = [output.text for output in cell.output_pair] if cell.outputs else cell.evidence.refusals
-    return "\n".join(f"{route} refuses: {message}" for route, message in zip(cell.routes, messages, strict=True))
+    pairs = zip(cell.routes, cell.evidence.refusals, strict=True)
+    return "\n".join(f"{route} refuses: {visible.line(message or '')}" for route, message in pairs)
 
 
 def against_the_baseline(cell: Cell) -> Iterator[Fact]:

@@ -102,6 +102,7 @@ def _edit(digest: Digest, edit: BaselineEdit) -> str:
     blocks = [
         f"{_code(edit.title)} in {_code(digest.reach(edit, 8))}. What moved: {_code(moved)}.",
         *_diff(("accepted", "now"), excerpt.Excerpt([edit.hunk], 0)),
+        *_facts(edit.refusals),
         *([_block([visible.command(edit.repro)], "sh")] if edit.repro else []),
     ]
     return "\n\n".join(blocks)

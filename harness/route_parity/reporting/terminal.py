@@ -164,6 +164,7 @@ def _edit(screen: _Screen, digest: Digest, edit: BaselineEdit) -> None:
     screen.facts([("moved", wording.moved(list(edit.moved)))])
     screen.line(("  edit".ljust(_LABEL_WIDTH), "dim"), screen.hunk(excerpt.WAS_AND_NOW))
     screen.line(("  | ", "dim"), screen.hunk(edit.hunk))
+    screen.facts(edit.refusals)
     screen.repro(edit.repro)
 
 

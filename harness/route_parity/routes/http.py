@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 from typing import Any, ClassVar
 
 import msgspec
@@ -18,6 +19,8 @@ from route_parity.routes import readout
 from route_parity.routes.readout import Ask
 from route_parity.routes.route import PLAIN_REQUEST, Route, Site
 
+# A gateway or a busy server fails now and then. More often than this, it is broken.
+_PASSING_ERRORS = 2
 _REJECTS = (400, 413, 422)
 _STUB = b"route-parity stub called"
 _HINTS = {
@@ -41,6 +44,7 @@ class HttpRoute(Route):
         self.server = site.server
         self._ask = Ask()
         self._down: Reading | None = None
+        self._passing_errors = count(1)
 
     @abstractmethod
     def body(self, request: str) -> Body | Reading:
@@ -107,24 +111,30 @@ class HttpRoute(Route):
             result = body if isinstance(body, Reading) else next(replies, None)
             if result is None:
                 break
-            # A second try could be answered from a cache that the stub has filled.
-            is_final = isinstance(result, Reply) and _STUB in result.content
             if isinstance(result, Reply):
-                with suppress(ServerError):
-                    result = self._interpret(result)
-            if isinstance(result, Reply) or (result.outcome is Outcome.FAILED and not is_final):
-                result = self.read(request)
+                result = self._settled(request, result)
             readings.append(result)
         return readings
 
+    def _settled(self, request: str, reply: Reply) -> Reading:
+        try:
+            result = self._interpret(reply)
+        except ServerError as error:
+            return self._unless_down() or self._read_again(request, error)
+        # After a stub's call, a second try could be answered from a cache that the stub has filled.
+        return self.read(request) if result.outcome is Outcome.FAILED and _STUB not in reply.content else result
+
     def _read_again(self, request: str, first: ServerError) -> Reading:
         try:
-            return self._read_once(request)
+            result = self._read_once(request)
         except ServerError as second:
             if str(first)[:8] != str(second)[:8]:
                 return reading.failed(f"{self.server.endpoint.name}{self.path}: {second}")
             # Unless the server has gone down meanwhile, it is this request that it cannot take.
             return self._unless_down() or reading.refused(str(second))
+        if next(self._passing_errors) > _PASSING_ERRORS:
+            return reading.failed(f"{self.server.endpoint.name}{self.path} keeps failing on a first try: {first}")
+        return result
 
     def _plain(self) -> Reading:
         try:

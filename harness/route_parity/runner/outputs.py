@@ -9,7 +9,7 @@ from route_parity.analysis import complaints
 from route_parity.analysis.outline import Outliner
 from route_parity.core.cell import Cell, Output, Verdict
 from route_parity.core.keys import short_hash
-from route_parity.core.reading import Outcome, Reading
+from route_parity.core.reading import Outcome, Reading, refused
 from route_parity.families.template import Template
 from route_parity.runner.channel import Channel
 
@@ -63,14 +63,19 @@ def outputs_of(cell: Cell, readings: Sequence[tuple[Channel, Reading]], request:
         return (Output(Outcome.UNSUPPORTED, "", None, complaints.general(cell.note, request)),)
     if cell.verdict is Verdict.MATCH:
         readings = readings[:1]
+    if cell.evidence:
+        # The cell's own spelling of a refusal is without the words that changed when it was asked again.
+        pairs = zip(readings, cell.evidence.refusals, strict=True)
+        readings = [(channel, refused(message) if message else reading) for (channel, reading), message in pairs]
     return tuple(dict.fromkeys(_output(channel, reading, request) for channel, reading in readings))
 
 
 def _output(channel: Channel, reading: Reading, request: str) -> Output:
-    if reading.outcome is Outcome.REFUSED:
-        digest = short_hash(complaints.compared_part(reading.message, request), _DIGITS)
-        return Output(Outcome.REFUSED, digest, None, complaints.general(reading.message, request))
     template = channel.route.site.template
+    if reading.outcome is Outcome.REFUSED:
+        words = _outliner(template.tokenizer.source, tuple(template.tokenizer.markers)).public_words
+        digest = short_hash(complaints.compared_part(reading.message, request), _DIGITS)
+        return Output(Outcome.REFUSED, digest, None, complaints.general(reading.message, request, words))
     if reading.ids is None:
         return Output(Outcome.SERVED, "", None if template.date_formats else reading.count, "")
     if channel.side(reading).local_ids:

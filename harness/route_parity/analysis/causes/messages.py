@@ -237,10 +237,12 @@ def empty_content_nulled(draft: Draft) -> Paths:
 
 
 @cause("content-trimmed", "White space around a message's content is removed.", "Trim it before sending.")
-def content_trimmed(draft: Draft) -> Paths:
+def content_trimmed(draft: Draft) -> Touches:
     for message in draft.messages:
-        if isinstance(message["content"], str):
-            yield from _set_content(message, message["content"].strip())
+        if isinstance(text := message["content"], str):
+            ends = [end for end, rest in (("start", text.lstrip()), ("end", text.rstrip())) if rest != text]
+            for at in _set_content(message, text.strip()):
+                yield from (Touch(at, f"at the {end} where role is {kind_of(message.get('role'))}") for end in ends)
 
 
 @cause(
