@@ -135,7 +135,7 @@ def named(*names):
 
 
 def tool_names(body):
-    return [tool["function"]["name"] for tool in body.get("tools", ())]
+    return [tool.get("function", {}).get("name", "") for tool in body.get("tools", ())]
 
 
 @pytest.mark.parametrize(

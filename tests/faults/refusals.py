@@ -100,7 +100,7 @@ MESSAGES = [
     ),
     _refuses(
         "refuses-missing-content",
-        'content is null where role is "assistant"',
+        'content is null where role is "assistant" and there are calls',
         exchange(),
         _any_message(lambda message: message["content"] is None),
     ),

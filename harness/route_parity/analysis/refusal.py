@@ -183,7 +183,7 @@ class RefusalProbe:
 
     def _refused_kinds(self, changes: list[_Change]) -> dict[str, list[_Change]]:
         """Of all that the cure changes, the kinds of value that cannot stay."""
-        opened = [change for change in changes if isinstance(change.old, dict) or len(change.path) == 1]
+        opened = [change for change in changes if isinstance(change.old, dict) or change.path == ("tools",)]
         inner = [each for change in opened for each in _inner_removals(change.old, change.path)]
         by_kind: dict[str, list[_Change]] = defaultdict(list)
         # What holds other values is put back first, so that the innermost takes the blame.
