@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import datetime
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 from pathlib import Path
 from statistics import mean, median
 
@@ -31,6 +31,7 @@ from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
 
 COMMAND = str(Path(sys.executable).with_name("route-parity"))
+OWN_KNOWN_DRIFT = Path(__file__).resolve().parent.parent / "known-drift.yaml"
 ONE_ENGINE = ("--family", "qwen3.8", "--release", "0.5.20")
 
 
@@ -114,16 +115,35 @@ class Bench:
         in_turn = sum(self.measure(*run, "--family", name).seconds for name in profiles)
         ratio(f"SIE, {len(profiles)} profiles: one after another / one run", in_turn, self.measure(*run).seconds)
 
-    def log(self) -> None:
-        def numbered(size: int) -> Iterable[str]:
-            # No two are the same, so that no cache helps.
-            for number, request in enumerate(islice(cycle(self.requests), size)):
-                body = wire.loads(request)
-                body["messages"] = [*body["messages"], {"role": "user", "content": f"Request {number}."}]
-                yield wire.dumps(body)
+    def numbered_log(self, size: int) -> str:
+        """No two requests are the same, so that no cache helps."""
 
+        def numbered(number: int, request: str) -> str:
+            body = wire.loads(request)
+            body["messages"] = [*body["messages"], {"role": "user", "content": f"Request {number}."}]
+            return wire.dumps(body)
+
+        return self.write("log.jsonl", starmap(numbered, enumerate(islice(cycle(self.requests), size))))
+
+    def gate(self) -> None:
+        def run_accept_and_run(size: int) -> list[Usage]:
+            run, known = (COMMAND, "run", *ONE_ENGINE, "--requests", self.numbered_log(size)), f"known-{size}.yaml"
+            accept = (COMMAND, "accept", "reports", "--known", known, "--reason", "Seen.")
+            return [self.measure(*command, watch=True) for command in (run, accept, (*run, "--known", known))]
+
+        (_, small_accept, small), (plain, large_accept, large) = map(run_accept_and_run, (2_000, 20_000))
+        ratio("20,000 requests: run with their baseline / without", large.seconds, plain.seconds)
+        ratio("run with a baseline: 20,000 requests / 2,000", large.seconds, small.seconds)
+        ratio("accept: 20,000 requests / 2,000", large_accept.seconds, small_accept.seconds)
+        size = (self.folder / "known-20000.baseline.jsonl").stat().st_size
+        print(f"for 20,000: harness memory {large.own_megabytes:.0f} MB, baseline {size / 1e6:.1f} MB")
+        one, known = (COMMAND, "run", *ONE_ENGINE, "--case", "tools/one"), ("--known", str(OWN_KNOWN_DRIFT))
+        pairs = [(self.measure(*one, *known).seconds, self.measure(*one).seconds) for _ in range(5)]
+        ratio("one cell: with the default matrix's baseline / without", *map(median, zip(*pairs, strict=True)))
+
+    def log(self) -> None:
         small, large = (
-            self.measure(COMMAND, "run", *ONE_ENGINE, "--requests", self.write("log.jsonl", numbered(size)), watch=True)
+            self.measure(COMMAND, "run", *ONE_ENGINE, "--requests", self.numbered_log(size), watch=True)
             for size in (10_000, 100_000)
         )
         ratio("log: 100,000 requests / 10,000", large.seconds, small.seconds)
@@ -176,7 +196,7 @@ def ratio(what: str, first: float, second: float) -> None:
     print(f"{what}: {first:.2f} s / {second:.2f} s = {first / second:.2f}", flush=True)
 
 
-PARTS = ("matrix", "repro", "start", "prompt", "sie", "log")
+PARTS = ("matrix", "repro", "start", "prompt", "sie", "gate", "log")
 
 
 @click.command()

@@ -68,7 +68,7 @@ def _schemas(body: Body) -> list[Body]:
     return [schema for schema in objects([each.get("parameters") for each in functions]) if schema]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _spellings(request: str) -> list[tuple[str, str]]:
     """The request's strings and tool schemas, in the spellings that templates use, with their labels. Longest first."""
     found = {}
