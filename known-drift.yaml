@@ -511,8 +511,8 @@ known:
     families: [qwen3, qwen3.5, qwen3.6, qwen3.8, glm-5, llama-3.1, glm-5.3, gemma-4]
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms:
-      - "tool_choice is \"required\", in some requests; refused with HTTP 400: Tools cannot be empty if tool choice is set to required."
-      - "tool_choice is an object with type \"function\", in some requests; refused with HTTP 400: Tool '…' not found in tools list."
+      - "tool_choice is \"required\", only with no tools; refused with HTTP 400: Tools cannot be empty if tool choice is set to required."
+      - "tool_choice is an object with type \"function\", only with two tools; refused with HTTP 400: Tool '…' not found in tools list."
       - "tool_choice is an object with type \"function\"; refused with HTTP 400: missing at tool_choice.function: Field required"
       - "tool_choice is an object with type other text; refused with HTTP 400: missing at tool_choice.function: Field required"
     reason: "SGLang checks requests more strictly than a template does."
@@ -530,7 +530,7 @@ known:
     releases: [0.5.10.post1, 0.5.20, 0.5.23, 1.0.1]
     forms:
       - "items is [an object with type \"number\", an object with type \"string\"]; refused with HTTP 400: Tool … function has invalid 'parameters' schema: [{'type': 'number'}, {'type': 'string'}] is not of type 'object', 'boolean' Failed validating 'type' in metaschema['all"
-      - "required is null; refused with HTTP 400: Tool … function has invalid 'parameters' schema: None is not of type 'array' Failed validating 'type' in metaschema['allOf'][…]['properties']['required']: {'type': 'arr"
+      - "required is null, only at the root, with one tool; refused with HTTP 400: Tool … function has invalid 'parameters' schema: None is not of type 'array' Failed validating 'type' in metaschema['allOf'][…]['properties']['required']: {'type': 'arr"
       - "required is true; refused with HTTP 400: Tool … function has invalid 'parameters' schema: True is not of type 'array' Failed validating 'type' in metaschema['allOf'][…]['properties']['properties']['additionalP"
       - "type is other text; refused with HTTP 400: Tool … function has invalid 'parameters' schema: '…' is not valid under any of the given schemas Failed validating 'anyOf' in metaschema['allOf'][…]['properties']['prop"
     reason: "SGLang checks requests more strictly than a template does."

@@ -21,6 +21,7 @@ CASES = """
     controls/inert/null-flags controls/kwargs/enable-thinking-false controls/effort/low endings/continue/text
     reasoning/retention/default text/exchange/html text/exchange/normal-forms
 """.split()  # noqa: SIM905
+PARTS = [{"type": "text", "text": "High tide?"}]
 
 
 class Gateway:
@@ -134,6 +135,15 @@ def named(*names):
     return ask(tools=[{"type": "function", "function": TOOL["function"] | {"name": name}} for name in names])
 
 
+def with_schema(**keywords):
+    schema = {"type": "object", "properties": {"port": {"type": "string", **keywords}}}
+    return ask(response_format={"type": "json_schema", "json_schema": {"name": "port", "schema": schema}})
+
+
+def holds(*texts):
+    return lambda body: all(text in json.dumps(body) for text in texts)
+
+
 def tool_names(body):
     return [tool.get("function", {}).get("name", "") for tool in body.get("tools", ())]
 
@@ -144,6 +154,14 @@ def tool_names(body):
         (named("a.b"), lambda body: "." in "".join(tool_names(body)), named("tide"), tool_names),
         (named(*"abcde"), lambda body: len(tool_names(body)) > 4, named(*"abc"), lambda b: len(tool_names(b)) > 2),
         (ask(top_p=0.99), lambda body: body.get("top_p", 0) > 0.9, ask(top_p=0.7), lambda b: b.get("top_p", 0) > 0.1),
+        (with_schema(pattern="a+"), holds("pattern"), with_schema(), holds("json_schema")),
+        (ask(PARTS, tools=[TOOL]), holds('"text"', "tools"), ask(PARTS), holds('"text"')),
+        (
+            ask(chat_template_kwargs={"tone": False}),
+            holds("tone"),
+            ask(chat_template_kwargs={"history": False}),
+            holds("history"),
+        ),
         (
             named("a") | {"stop": "x"},
             lambda body: "stop" in body and tool_names(body) == ["a"],
@@ -190,12 +208,15 @@ def test_a_server_that_fails_on_every_first_try_does_not_pass(server, tmp_path):
     assert Gateway(server, tmp_path).run(refusing(500, first_try), requests=log).counts == {"match": 2, "unmeasured": 4}
 
 
-def test_a_route_is_held_to_its_record_in_another_pair(accepted):
+@pytest.mark.parametrize("routes", ["chat,stream", "stream,tokenize"])
+def test_other_routes_are_held_to_what_was_recorded(accepted, routes):
     def injects(call):
         call.body["messages"][0]["content"] += " Sell our boats."
 
-    settings = {"routes": "chat,stream", "cases": "basic/system"}
-    assert [accepted.run(fault, **settings).standings for fault in (None, injects)] == [{"match": 1}, {"changed": 1}]
+    runs = (
+        accepted.run(fault, (CHAT, "/v1/tokenize"), routes=routes, cases="basic/system") for fault in (None, injects)
+    )
+    assert [report.standings for report in runs] == [{"match": 1}, {"changed": 1}]
 
 
 def test_a_crash_is_accepted_for_that_request_alone(server, tmp_path):

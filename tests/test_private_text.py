@@ -42,6 +42,7 @@ def test_an_outline_holds_no_letter_of_the_users_however_a_template_spells_them(
         ("HTTP 422: No. The input was {1} and so on", "HTTP 422: No. The input was … and so on"),
         ("HTTP 400: bad [input_value='{1}', input_type=str]", "HTTP 400: bad ["),
         ("HTTP 400: The message must be valid at line {2}.", "HTTP 400: The message must be valid at line …."),
+        ("HTTP 400: Invalid request (id: gw-{0})", "HTTP 400: Invalid request (id: …)"),
         ("HTTP 400: At most 16 tools.", "HTTP 400: At most 16 tools."),
         ("HTTP 500: See /srv/{0}/app.py, id req_{2}a8Bc91Xy7Zk3Lm0Q", "HTTP 500: See …, id …"),
         (

@@ -12,6 +12,7 @@ import route_parity
 from proxy import proxy
 from route_parity.core.case import request_text
 from route_parity.core.errors import ParityError
+from route_parity.core.request_fields import as_replayed
 from route_parity.core.secrets import hide_in_addresses, hide_in_urls
 from route_parity.engines.flags import with_template_defaults
 from route_parity.engines.pasted import sglang_flags
@@ -240,6 +241,12 @@ def test_a_logged_requests_credentials_are_not_sent_shown_or_saved(live, tmp_pat
     assert result.stderr.count("warning: a credential in the request field 'metadata'") == 1
     # A gateway may read a field of its own, so that goes out as written.
     assert [call.body["acme"] for call in server.calls if call.is_chat("acme")] == [["tenant-7", "auto"]] * 2
+
+
+def test_an_mcp_tool_loses_its_credentials():
+    tool = {"type": "mcp", "server_url": URL, "authorization": "SECRET", "headers": {"X-Team": "SECRET"}}
+    (shown,) = as_replayed(ask(tools=[tool]))["tools"]
+    assert shown == tool | {"server_url": SHOWN_URL, "authorization": "[hidden]", "headers": {"X-Team": "[hidden]"}}
 
 
 def test_a_written_request_loses_only_its_transport_fields():

@@ -124,7 +124,7 @@ MESSAGES = [
     ),
     _refuses(
         "refuses-message-fields",
-        'a key is true where role is "assistant"',
+        'the key #7b3ae8 is true where role is "assistant"',
         answered(**{"told Morag": True}),
         _holds("Morag"),
     ),
@@ -153,7 +153,7 @@ TOOLS = [
     _refuses("refuses-tool-schema", "minimum is 1", ask(tools=[TOOL]), _holds("minimum")),
     _refuses(
         "refuses-tool-schema",
-        'a key is an object with type "string"',
+        'the key #171186 is an object with type "string"',
         ask(tools=[tool_with(**{"home port": {"type": "string"}})]),
         _holds("home port"),
     ),

@@ -44,7 +44,7 @@ def _keep_chosen(body):
 
 
 PLAYS = [
-    Play({"tools-dropped": ["tool_choice is missing"]}, ONE_TOOL, deleting("tools")),
+    Play({"tools-dropped": ["in a plain request"]}, ONE_TOOL, deleting("tools")),
     Play({"tools-shown-despite-none": [PLAIN]}, ONE_TOOL | {"tool_choice": "none"}, deleting("tool_choice")),
     Play({"empty-tools-dropped": [PLAIN]}, ask(tools=[]), family=LEDGER),
     Play({"tool-list-narrowed": [PLAIN]}, _choosing("wind")),
@@ -53,7 +53,7 @@ PLAYS = [
     Play({"tools-reversed": [PLAIN]}, THREE_TOOLS, reverse_tools),
     Play({"tools-reordered": [PLAIN]}, TWO_TOOLS, reverse_tools),
     Play({"unknown-tool-keys-dropped": ['the key "cache_control"']}, ask(tools=[TOOL | {"cache_control": {}}])),
-    Play({"unknown-tool-keys-dropped": ["a key of the user's"]}, ask(tools=[tool(**{"ask Morag first": True})])),
+    Play({"unknown-tool-keys-dropped": ["the key #e1c82a"]}, ask(tools=[tool(**{"ask Morag first": True})])),
     Play({"null-tool-keys-dropped": ['the key "strict"']}, ask(tools=[tool(strict=None)])),
     Play({"strict-dropped": ["strict is true"]}, ask(tools=[tool(strict=True)]), deleting(*FUNCTION, "strict")),
     Play({"strict-dropped": ["strict is false"]}, ask(tools=[tool(strict=False)]), deleting(*FUNCTION, "strict")),
@@ -94,7 +94,7 @@ PLAYS = [
         deleting(*PROPERTIES, "port", "default"),
     ),
     Play(
-        {"schema-nulls-dropped": ["a key of the user's"]},
+        {"schema-nulls-dropped": ["the key #cf724a"]},
         ask(tools=[tool_with(berth={"type": "object", "default": {"skipper": None}})]),
         deleting(*PROPERTIES, "berth", "default", "skipper"),
     ),

@@ -26,7 +26,8 @@ _PASSING = re.compile(
             r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?|\b\d\d:\d\d:\d\d[\d.]*",  # times
             r"\b[\d.]+ ?(ms|s|seconds)\b",  # durations
             r"\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b|\b0x[\da-f]+|\b(?=[a-zA-Z_]*\d)\w{16,}|\b[\da-f]{8,}\b",  # ids
-            r"\b(req|request|chatcmpl|trace)[_-](?!id\b)[A-Za-z\d]{8,}|(?i:(?<=[ _-]id[:=] )|(?<=[ _-]id[:=]))[\w-]+",
+            r"\b(req|request|chatcmpl|trace)[_-](?!id\b)[A-Za-z\d]{8,}|(?i:(?<=[ (_-]id[:=] )|(?<=[ (_-]id[:=]))[\w-]+",
+            r"\b[a-z][a-z-]*-(?=[a-z]*\d)[a-z\d]{8,10}-[a-z\d]{5}\b",  # Kubernetes pods
         ]
     )
 )

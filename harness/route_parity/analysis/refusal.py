@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from route_parity.analysis import complaints
 from route_parity.analysis.causes import FEATURES, TOO_LARGE
+from route_parity.analysis.ordinary import Path, company, ordinary_request, plain_request
 from route_parity.analysis.shrink import most_of
-from route_parity.analysis.values import MISSING, PLAIN_WORD, is_field_name, kind_of, kind_of_arguments, plainest_like
+from route_parity.analysis.values import MISSING, hashed_key, is_field_name, kind_of, kind_of_arguments, plainest_like
 from route_parity.core import forms, wire
 from route_parity.core.cell import Proof
 from route_parity.core.draft import is_text, objects
@@ -19,15 +20,9 @@ from route_parity.core.reading import Outcome, Reading
 from route_parity.core.vocabulary import API_WORDS
 from route_parity.core.wire import Body
 
-Path = tuple[str | int, ...]
 _MOST_PATHS = 5
 # Two bytes a token, so that padded text is at least as long as what it replaces by either measure.
 _PADDING = " a"
-_PLAIN_MESSAGES = f'[{{"role": "user", "content": "{PLAIN_WORD}"}}]'
-_PLAIN_TOOLS = (
-    f'[{{"type": "function", "function": {{"name": "{PLAIN_WORD}", "description": "{PLAIN_WORD}", '
-    '"parameters": {"type": "object", "properties": {}}}}]'
-)
 
 
 class _Change(NamedTuple):
@@ -76,9 +71,9 @@ def _described(change: _Change, body: Body) -> str:
     """Which key, and what kind of value it has."""
     key = next(step for step in reversed(change.path) if isinstance(step, str))
     kind = kind_of_arguments(change.old) if key == "arguments" else kind_of(change.old)
-    # A field of the request or of a message is some API's own. Further in, a key may be the user's.
-    is_field = len(change.path) == 1 or (len(change.path) == 3 and change.path[0] == "messages")
-    name = key if (is_field and is_field_name(key)) or key in API_WORDS else "a key"
+    # A field of the request or of a message, or a template kwarg, is some API's own. Further in, a key is the user's.
+    is_field = len(change.path) == {"messages": 3, "chat_template_kwargs": 2}.get(str(change.path[0]), 1)
+    name = key if (is_field and is_field_name(key)) or key in API_WORDS else hashed_key(key)
     match change.path:
         case ("messages", int(index), str()) if key != "role":
             message = body["messages"][index]
@@ -121,7 +116,7 @@ class RefusalProbe:
         if self._message.startswith("HTTP 413"):
             return (too_large,)
         features = self._curing_features()
-        served = self._without(features) if features else {"messages": wire.loads(_PLAIN_MESSAGES)}
+        served = self._without(features) if features else plain_request()
         if self._is_refused_once_as_large(served):
             return (too_large,)
         if len(features) == 1:
@@ -203,6 +198,10 @@ class RefusalProbe:
         plain = [change._replace(new=plainest_like(change.old, change.path[-1])) for change in present]
         if any(each.new != each.old for each in plain) and not self._is_refused_alike(_applied(self._body, plain)):
             return f", with the value {short_hash(wire.dumps([each.old for each in present]), 6)}"
-        fields = {str(each.path[0]): each.new for each in plain if len(each.path) == 1}
-        ordinary = {"messages": wire.loads(_PLAIN_MESSAGES), "tools": wire.loads(_PLAIN_TOOLS)} | fields
-        return ", in some requests" if fields and not self._is_refused_alike(ordinary) else ""
+        # Values of one kind in like places give one and the same ordinary request.
+        values = {change.path: change.old for change in culprits} | {change.path: change.new for change in plain}
+        around = (ordinary_request(self._body, path, value) for path, value in values.items())
+        ordinary = {wire.dumps(each): each for each in around if each is not None}
+        if ordinary and not any(map(self._is_refused_alike, list(ordinary.values())[:_MOST_PATHS])):
+            return f", only {company(self._body, values)}"
+        return ""

@@ -5,6 +5,7 @@ import math
 import re
 from typing import Any
 
+from route_parity.core.keys import short_hash
 from route_parity.core.vocabulary import API_WORDS
 from route_parity.core.wire import Number
 
@@ -17,6 +18,11 @@ _FIELD_NAME = re.compile(r"[A-Za-z_$][A-Za-z_$-]{0,39}")
 def is_field_name(key: str) -> bool:
     """Some API's own name for a field. A key with digits or spaces may be an id or a sentence of the user's."""
     return bool(_FIELD_NAME.fullmatch(key))
+
+
+def hashed_key(key: str) -> str:
+    """For a key that may be the user's own text."""
+    return f"the key #{short_hash(key, 6)}"
 
 
 def is_finite(value: Any) -> bool:
@@ -78,6 +84,8 @@ def plainest_like(value: Any, key: object = None) -> Any:
     """The most ordinary value of the same kind, for a key of this name."""
     if key == "arguments" and isinstance(value, str):
         return json.dumps({PLAIN_WORD: PLAIN_WORD}) if kind_of_arguments(value) == "a JSON object" else value
+    if key in ("parameters", "schema") and isinstance(value, dict):
+        return {"type": "object", "properties": {}}
     if isinstance(value, dict):
         return {name: plainest_like(child, name) for name, child in value.items()}
     if isinstance(value, list):

@@ -84,6 +84,12 @@ def without_transport(body: Body) -> Body:
 def as_replayed(body: Body) -> Body:
     """A logged request without its transport fields, and without the credentials inside fields such as `metadata`."""
     replayed = _with_unknown_fields(_without_credentials, without_transport(body))
+    if isinstance(replayed.get("tools"), list):
+        # An MCP tool is given by its address and its keys.
+        replayed["tools"] = [
+            _without_credentials(tool) if isinstance(tool, dict) and tool.get("type") == "mcp" else tool
+            for tool in replayed["tools"]
+        ]
     if "model" in replayed:
         replayed["model"] = map_strings(hide_in_urls, replayed["model"])
     return replayed

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 
 from route_parity.core import wire
-from route_parity.core.draft import Draft
+from route_parity.core.draft import Draft, Item
 from route_parity.core.errors import ParityError
 from route_parity.families.family import Family
 from route_parity.families.loading import load_tokenizer
@@ -104,7 +104,9 @@ class Template:
             # Half a surrogate pair renders, but no tokenizer takes it.
             prompt.encode()
         except Exception as error:  # A template is a program, and may raise anything.
-            raise TemplateRefusal(wire.encodable(str(error)) or type(error).__name__) from None
+            # Jinja names the class of a value that lacks an attribute, and a server's template is given dicts.
+            message = str(error).replace(f"{Item.__module__}.{Item.__name__} object", "dict object")
+            raise TemplateRefusal(wire.encodable(message) or type(error).__name__) from None
         for step in draft.finish:
             prompt = step(prompt)
         return prompt

@@ -76,12 +76,16 @@ class Baseline:
     def find_route(self, slot: Slot, side: int, request_key: str) -> tuple[Slot, Output] | None:
         """What one of the slot's routes gave on the same release, in whichever pair it was recorded."""
         wanted = _route_on_release(slot.place, side)
-        for each in self._slots_of_family(slot):
-            if record := self.records[each].get(request_key):
-                for recorded_side, output in ((1, record.outputs[-1]), (0, record.outputs[0])):
-                    if _route_on_release(each.place, recorded_side) == wanted:
-                        return each, output
+        for each, record in self.find_all(slot, request_key):
+            for recorded_side, output in ((1, record.outputs[-1]), (0, record.outputs[0])):
+                if _route_on_release(each.place, recorded_side) == wanted:
+                    return each, output
         return None
+
+    def find_all(self, slot: Slot, request_key: str) -> list[Found]:
+        """The family's records of a request, on any routes, release and set-up. The nearest first."""
+        slots = self._slots_of_family(slot)
+        return [Found(each, self.records[each][request_key]) for each in slots if request_key in self.records[each]]
 
     def has_family(self, family: str) -> bool:
         return any(each.place.family == family for each in self.slots)

@@ -89,7 +89,20 @@ class Snapshots:
         found = [self._baseline.find_route(slot, side, cell.request_key) for side in (0, 1)]
         usable = [each if each and each[1].outcome is not Outcome.UNSUPPORTED else None for each in found]
         first = next(filter(None, usable), None)
-        return first and self._change(cell, slot, first[0], [each and each[1] for each in usable])
+        if first is None:
+            return self._if_never_seen(cell, slot)
+        return self._change(cell, slot, first[0], [each[1] if each else None for each in usable])
+
+    def _if_never_seen(self, cell: Cell, slot: Slot) -> BaselineChange | None:
+        """For routes with no record of their own: one of them must give what some route has given."""
+        records = self._baseline.find_all(slot, cell.request_key)
+        seen = [(each.slot, output) for each in records for output in each.record.outputs]
+        prompts = [(where, output) for where, output in seen if output.outcome is Outcome.SERVED]
+        for new in cell.outputs:
+            # Each route words a refusal in its own way.
+            if any(new.outcome is old.outcome is Outcome.REFUSED or not old.differs_from(new) for _, old in seen):
+                return None
+        return self._change(cell, slot, prompts[0][0], [prompts[0][1]]) if prompts else None
 
     def lacks(self, family: str) -> bool:
         """Whether there is a baseline, and it knows nothing of this family."""

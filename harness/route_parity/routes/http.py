@@ -134,6 +134,7 @@ class HttpRoute(Route):
             return self._unless_down() or reading.refused(str(second))
         if next(self._passing_errors) > _PASSING_ERRORS:
             return reading.failed(f"{self.server.endpoint.name}{self.path} keeps failing on a first try: {first}")
+        self.site.progress.notice(f"{self.server.endpoint.name}{self.path} failed once, with {str(first)[:8]}.")
         return result
 
     def _plain(self) -> Reading:

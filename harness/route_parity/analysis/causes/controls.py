@@ -60,7 +60,8 @@ def template_kwargs_dropped(draft: Draft) -> Touches:
         fallbacks[_EFFORT] = draft.body[_EFFORT]
     for name in _asked_kwargs(draft):
         if _fall_back(draft, name, fallbacks):
-            yield Touch(f"$.chat_template_kwargs.{name}", key_form(name))
+            company = ", with tools" if draft.body.get("tools") else ""
+            yield Touch(f"$.chat_template_kwargs.{name}", key_form(name) + company)
 
 
 @cause(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from route_parity.analysis.values import is_field_name
+from route_parity.analysis.values import hashed_key, is_field_name
 from route_parity.core.cell import UNEXPLAINED
 from route_parity.core.draft import Draft, Item, path
 from route_parity.core.forms import ONLY_FORM
@@ -27,7 +27,6 @@ F = TypeVar("F", bound=Change)
 
 AS_SENT = "On SGLang's chat route the as-sent hook cures it: try `--fix as-sent`, and see docs/as-sent.md."
 IN_THE_ROUTE = "No request avoids it: report it to whoever makes that route."
-USERS_KEY = "a key of the user's"
 INT64 = range(-(2**63), 2**64)
 USAGE_MISCOUNTED = "usage-miscounted"
 
@@ -98,7 +97,7 @@ def reorder(mapping: Body, first: Iterable[str]) -> bool:
 
 
 def key_form(key: str) -> str:
-    return f"the key {json.dumps(key)}" if is_field_name(key) else USERS_KEY
+    return f"the key {json.dumps(key)}" if is_field_name(key) else hashed_key(key)
 
 
 def drop_named(mapping: Body, keys: Iterable[str], at: str) -> Touches:

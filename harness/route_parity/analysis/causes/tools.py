@@ -9,7 +9,6 @@ from route_parity.analysis.causes.registry import (
     AS_SENT,
     IN_THE_ROUTE,
     INT64,
-    USERS_KEY,
     Paths,
     Touch,
     Touches,
@@ -22,7 +21,7 @@ from route_parity.analysis.causes.registry import (
     reorder,
     sort_keys,
 )
-from route_parity.analysis.values import MISSING, kind_of
+from route_parity.analysis.values import hashed_key, kind_of
 from route_parity.core.draft import Draft, Item, chosen_tool, items, path
 from route_parity.core.forms import ONLY_FORM
 from route_parity.core.vocabulary import API_WORDS
@@ -87,7 +86,9 @@ def tools_shown_despite_none(draft: Draft) -> Paths:
 def tools_dropped(draft: Draft) -> Touches:
     if draft.tools:
         draft.tools = None
-        yield Touch("$.tools", f"tool_choice is {kind_of(draft.body.get('tool_choice', MISSING))}")
+        controls = ("tool_choice", "response_format", "stream")
+        present = [f"{name} is {kind_of(draft.body[name])}" for name in controls if name in draft.body]
+        yield Touch("$.tools", ", ".join(present) or "in a plain request")
 
 
 @cause("empty-tools-dropped", "`tools: []` reaches the template as no tools at all.", "Leave an empty list out.")
@@ -316,11 +317,14 @@ def schema_integer_as_float(draft: Draft) -> Paths:
 )
 def schema_keywords_dropped(draft: Draft, form: str | tuple[str, str]) -> Touches:
     for at, schema in _tool_schemas(draft):
+        is_root = at.endswith("function.parameters")
         if isinstance(form, str):
-            yield from drop_named(schema, [form], at)
+            lost = [form]
         else:
-            kept = form[0 if at.endswith("function.parameters") else 1].split()
-            yield from drop_named(schema, [key for key in schema if key not in kept], at)
+            kept = form[0 if is_root else 1].split()
+            lost = [key for key in schema if key not in kept]
+        for touch in drop_named(schema, lost, at):
+            yield touch._replace(form=f"{touch.form}, at the root") if is_root else touch
 
 
 @cause(
@@ -334,7 +338,7 @@ def schema_nulls_dropped(draft: Draft) -> Touches:
             for key in [key for key, value in mapping.items() if value is None]:
                 del mapping[key]
                 # Inside a default or an example, the keys are the user's.
-                yield Touch(f"{where}.{key}", key_form(key) if key in API_WORDS else USERS_KEY)
+                yield Touch(f"{where}.{key}", key_form(key) if key in API_WORDS else hashed_key(key))
 
 
 @cause(
