@@ -14,10 +14,9 @@ from route_parity.analysis.prover import Prover, Rewrites
 from route_parity.analysis.refusal import RefusalProbe
 from route_parity.core import forms
 from route_parity.core.cell import UNEXPLAINED, Evidence, Lookalike, Proof, Verdict
-from route_parity.core.keys import request_key
+from route_parity.core.keys import request_key, short_hash
 from route_parity.core.reading import Outcome, Reading
 from route_parity.families.template import Template
-from route_parity.files.cache import sha256
 
 _COUNTS_ONLY = (
     "A route would not show its prompt. To get prompts, use SGLang 0.5.13 or later, let this tool start the "
@@ -49,7 +48,7 @@ def _miscount(reading: Reading) -> int:
 
 
 def _signature(*difference: object) -> str:
-    return sha256(json.dumps(difference))[:16]
+    return short_hash(json.dumps(difference), 16)
 
 
 def _reworded(proof: Proof, reword: Callable[[str], str]) -> Proof:

@@ -22,15 +22,25 @@ _NAME = re.compile(r"(?!(id|absent)$)[A-Za-z_][A-Za-z0-9_]*")
 
 def load_cases(paths: Sequence[Path]) -> list[Case]:
     """The cases of YAML files and folders of them, in written order."""
-    cases: list[Case] = []
+    return [case for _, case in cases_with_files(paths)]
+
+
+def case_files(paths: Sequence[Path]) -> dict[Path, Path]:
+    """Each file once: its resolved path, and its path as it was given."""
+    return {file.resolve(): file for given in paths for file in _files(given)}
+
+
+def cases_with_files(paths: Sequence[Path]) -> list[tuple[Path, Case]]:
+    """Each case, after the resolved path of its file."""
+    cases: list[tuple[Path, Case]] = []
     places: dict[str, str] = {}
-    for path in {file.resolve(): file for given in paths for file in _files(given)}.values():
+    for resolved, path in case_files(paths).items():
         file = ExpandingFile(path)
         for case, node in _cases(file, _slug(path.stem)):
             if case.id in places:
                 raise file.error(node, f"the id {case.id} is also made at {places[case.id]}; rename one")
             places[case.id] = f"{path}:{node.start_mark.line + 1}"
-            cases.append(case)
+            cases.append((resolved, case))
     return cases
 
 

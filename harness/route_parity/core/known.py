@@ -21,6 +21,11 @@ def _in_range(release: str, wanted: str) -> bool:
         return release == wanted
 
 
+def mark(cause: str, signature: str | None) -> str:
+    """The name of what an entry or a finding is about. The baseline stores it."""
+    return f"{cause} {signature}" if signature else cause
+
+
 class Entry(Struct, frozen=True, kw_only=True, rename="kebab", omit_defaults=True):
     cause: str
     signature: str | None = None
@@ -61,5 +66,4 @@ class Entry(Struct, frozen=True, kw_only=True, rename="kebab", omit_defaults=Tru
         return self.expires is not None and self.expires < today
 
     def __str__(self) -> str:
-        name = f"{self.cause} {self.signature}" if self.signature else self.cause
-        return f"{name} ({', '.join(self.families)} on {', '.join(self.releases)})"
+        return f"{mark(self.cause, self.signature)} ({', '.join(self.families)} on {', '.join(self.releases)})"

@@ -1,7 +1,7 @@
 """The baseline: what each route gave for each request when it was accepted."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -51,6 +51,21 @@ def _route_on_release(place: Place, side: int) -> str:
     return route if "@" in route else f"{route}@{place.release}"
 
 
+def of_same_pair(records: Sequence[Found], slot: Slot) -> Found | None:
+    """The record under this set-up, or else under the nearest set-up and release that has one."""
+    return next((each for each in records if each.slot.place.routes == slot.place.routes), None)
+
+
+def of_same_route(records: Sequence[Found], slot: Slot, side: int) -> tuple[Slot, Output] | None:
+    """What one of the slot's routes gave on the same release, in whichever pair it was recorded."""
+    wanted = _route_on_release(slot.place, side)
+    for each, record in records:
+        for recorded_side, output in ((1, record.outputs[-1]), (0, record.outputs[0])):
+            if _route_on_release(each.place, recorded_side) == wanted:
+                return each, output
+    return None
+
+
 class Baseline:
     def __init__(self) -> None:
         self.slots: dict[Slot, SlotInfo] = {}
@@ -64,23 +79,10 @@ class Baseline:
                 yield slot, request_key, record
 
     def has_pair_of(self, slot: Slot) -> bool:
-        return bool(self._slots_like(slot))
+        return any(each.place.routes == slot.place.routes for each in self._slots_of_family(slot))
 
     def find(self, slot: Slot, request_key: str) -> Found | None:
-        """The record under this set-up, or else under the nearest set-up and release that has one."""
-        for each in self._slots_like(slot):
-            if record := self.records[each].get(request_key):
-                return Found(each, record)
-        return None
-
-    def find_route(self, slot: Slot, side: int, request_key: str) -> tuple[Slot, Output] | None:
-        """What one of the slot's routes gave on the same release, in whichever pair it was recorded."""
-        wanted = _route_on_release(slot.place, side)
-        for each, record in self.find_all(slot, request_key):
-            for recorded_side, output in ((1, record.outputs[-1]), (0, record.outputs[0])):
-                if _route_on_release(each.place, recorded_side) == wanted:
-                    return each, output
-        return None
+        return of_same_pair(self.find_all(slot, request_key), slot)
 
     def find_all(self, slot: Slot, request_key: str) -> list[Found]:
         """The family's records of a request, on any routes, release and set-up. The nearest first."""
@@ -89,9 +91,6 @@ class Baseline:
 
     def has_family(self, family: str) -> bool:
         return any(each.place.family == family for each in self.slots)
-
-    def _slots_like(self, wanted: Slot) -> list[Slot]:
-        return [each for each in self._slots_of_family(wanted) if each.place.routes == wanted.place.routes]
 
     def _slots_of_family(self, wanted: Slot) -> list[Slot]:
         """The nearest first."""

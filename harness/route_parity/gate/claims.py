@@ -9,7 +9,7 @@ from route_parity.analysis.causes import NARROW
 from route_parity.analysis.complaints import is_crash
 from route_parity.core import forms
 from route_parity.core.cell import UNEXPLAINED, Cell
-from route_parity.core.known import Entry
+from route_parity.core.known import Entry, mark
 from route_parity.core.reading import Outcome
 from route_parity.gate.place import Place, holds_at
 
@@ -40,11 +40,6 @@ def choices_of(cell: Cell) -> list[Choice]:
     ]
     proven = {proof.cause for proof in cell.proofs}
     return choices + [(Claim(cause, None, ()),) for cause in cell.causes if cause not in proven]
-
-
-def mark(cause: str, signature: str | None) -> str:
-    """How the baseline names what an entry is about."""
-    return f"{cause} {signature}" if signature else cause
 
 
 def marks_of(cell: Cell) -> set[str]:

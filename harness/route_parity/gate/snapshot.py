@@ -10,7 +10,7 @@ from route_parity.core.cell import BaselineChange, Cell, Departure, Output, Verd
 from route_parity.core.reading import Outcome
 from route_parity.core.report import RunInfo
 from route_parity.gate import set_up
-from route_parity.gate.baseline import Baseline, Found, Slot
+from route_parity.gate.baseline import Baseline, Found, Slot, of_same_pair, of_same_route
 from route_parity.gate.departures import departures
 from route_parity.gate.place import place_of
 
@@ -59,12 +59,15 @@ class Snapshots:
         if cell.verdict is Verdict.UNMEASURED or not cell.request_key:
             return cell
         slot = Slot(place_of(cell), self._set_up)
-        nearest = self._baseline.find(slot, cell.request_key)
+        records = self._baseline.find_all(slot, cell.request_key)
+        nearest = of_same_pair(records, slot)
         found = nearest if nearest and _speaks_for(nearest, slot, cell) else None
+        if found:
+            changed = self._change(cell, slot, found.slot, found.record.outputs)
+        else:
+            changed = self._by_route(cell, slot, records)
         cell = replace(
-            cell,
-            recorded_causes=found.record.causes if found and found.slot == slot else None,
-            changed=self._change(cell, slot, found.slot, found.record.outputs) if found else self._by_route(cell, slot),
+            cell, recorded_causes=found.record.causes if found and found.slot == slot else None, changed=changed
         )
         if cell.verdict not in _NOT_COMPARED:
             return cell
@@ -82,20 +85,19 @@ class Snapshots:
         changes = _departures(cell, recorded)
         return BaselineChange(self._what_moved(recorded_in, slot), changes) if changes else None
 
-    def _by_route(self, cell: Cell, slot: Slot) -> BaselineChange | None:
+    def _by_route(self, cell: Cell, slot: Slot, records: Sequence[Found]) -> BaselineChange | None:
         """For a pair of routes with no record. Either may have been recorded beside another."""
-        if cell.verdict is Verdict.UNSUPPORTED:
+        if not records or cell.verdict is Verdict.UNSUPPORTED:
             return None
-        found = [self._baseline.find_route(slot, side, cell.request_key) for side in (0, 1)]
+        found = [of_same_route(records, slot, side) for side in (0, 1)]
         usable = [each if each and each[1].outcome is not Outcome.UNSUPPORTED else None for each in found]
         first = next(filter(None, usable), None)
         if first is None:
-            return self._if_never_seen(cell, slot)
+            return self._if_never_seen(cell, slot, records)
         return self._change(cell, slot, first[0], [each[1] if each else None for each in usable])
 
-    def _if_never_seen(self, cell: Cell, slot: Slot) -> BaselineChange | None:
+    def _if_never_seen(self, cell: Cell, slot: Slot, records: Sequence[Found]) -> BaselineChange | None:
         """For routes with no record of their own: one of them must give what some route has given."""
-        records = self._baseline.find_all(slot, cell.request_key)
         seen = [(each.slot, output) for each in records for output in each.record.outputs]
         prompts = [(where, output) for where, output in seen if output.outcome is Outcome.SERVED]
         for new in cell.outputs:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
-from route_parity.core.known import Entry
+from route_parity.core.known import Entry, mark
 from route_parity.core.reading import Outcome
 from route_parity.core.report import GateInfo, RunInfo
 from route_parity.gate.baseline import Baseline
-from route_parity.gate.claims import Entries, mark, marks_of
+from route_parity.gate.claims import Entries, marks_of
 from route_parity.gate.place import Place, holds_at, place_of
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from route_parity.core.cell import CHANGED, UNEXPLAINED, Cell, Departure, Evidence, Verdict
+from route_parity.core.known import mark
 from route_parity.core.report import Report
 from route_parity.reporting import excerpt, visible, wording
 from route_parity.reporting.per_report import once_per_report
@@ -66,7 +67,7 @@ class Finding(Group):
 
     @property
     def name(self) -> str:
-        return visible.line(f"{self.cause} {self.signature}" if self.signature else self.cause)
+        return visible.line(mark(self.cause, self.signature))
 
     @property
     def is_new(self) -> bool:

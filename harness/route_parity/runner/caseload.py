@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
 
-from route_parity.cases.catalog import load_cases
+from route_parity.cases.catalog import case_files, cases_with_files
 from route_parity.cases.twins import Twins
 from route_parity.core.case import Case
 from route_parity.core.errors import InputError, ParityError, unknown
@@ -34,9 +34,10 @@ class Caseload:
     @classmethod
     def of(cls, settings: Settings) -> "Caseload":
         if not settings.requests:
-            load = cls(load_cases([BUILTIN_CASES, *map(Path, settings.case_paths)]))
-            own = {case.id for case in load_cases([Path(each) for each in settings.case_paths])}
-            load._built_in = frozenset(load.ids) - own
+            own_paths = [Path(each) for each in settings.case_paths]
+            cases, own_files = cases_with_files([BUILTIN_CASES, *own_paths]), case_files(own_paths)
+            load = cls(case for _, case in cases)
+            load._built_in = frozenset(case.id for file, case in cases if file not in own_files)
             return load
         from route_parity.cases.requests import read_requests
 
