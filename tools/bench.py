@@ -21,11 +21,11 @@ import click
 import psutil
 from plain_script import bare_engine, family_named
 
-from route_parity.analysis.judge import Judge, Side
+from route_parity.checks.prompt.judge import Judge, Side
 from route_parity.core import wire
-from route_parity.core.draft import has_media
 from route_parity.core.reading import Reading
-from route_parity.families.template import Template, Tokenizer
+from route_parity.core.template_input import has_media
+from route_parity.models.template import Template, Tokenizer
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from route_parity.engines import frontend
-from route_parity.engines.packages import PYTHON, Environment, uv
-from route_parity.engines.releases import DEFAULT_RELEASES
-from route_parity.engines.whole import cpu
+from route_parity.engines.sglang import frontend
+from route_parity.engines.sglang.releases import DEFAULT_RELEASES
+from route_parity.engines.sglang.whole import cpu
+from route_parity.installs.environment import PYTHON, Environment, uv
 
 HEADER = "# Written by `make locks`."
 COMPILE = "pip compile --python-version 3.11 --no-header --no-annotate --upgrade"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lock import resolve
 
-from route_parity.routes import renderers
-from route_parity.routes.kinds import DEFAULT_RENDERERS
+from route_parity.engines.renderers import route as renderers
+from route_parity.runner.route_specs import DEFAULT_RENDERERS
 
 # The last version with the two flags that restore reasoning.
 VERSIONS = ("0.1.7", DEFAULT_RENDERERS)

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from route_parity.core.progress import SILENT
-from route_parity.engines import frontend
-from route_parity.engines.packages import Environment, uv
-from route_parity.sie import install
+from route_parity.engines.sglang import frontend
+from route_parity.engines.sie import install
+from route_parity.installs.environment import Environment, uv
 
 # Most of SIE's catalog runs on it, so most runs need no second environment.
 USUAL_RELEASE = "0.5.20"

@@ -13,13 +13,13 @@ import httpx
 
 from route_parity.core import wire
 from route_parity.core.progress import SILENT
-from route_parity.engines import frontend
-from route_parity.engines.process import Process, await_ready, listening, new_scratch, reserved_port
-from route_parity.engines.releases import DEFAULT_RELEASES
-from route_parity.families.family import Family, from_manifest
-from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
-from route_parity.families.template import Template, TemplateRefusal, Tokenizer
-from route_parity.routes.chat import limited
+from route_parity.engines.sglang import frontend
+from route_parity.engines.sglang.releases import DEFAULT_RELEASES
+from route_parity.engines.sglang.routes.chat import limited
+from route_parity.models.family import Family, from_manifest
+from route_parity.models.manifest import DEFAULT_FAMILIES, load_manifests
+from route_parity.models.template import Template, TemplateRefusal, Tokenizer
+from route_parity.system.process import Process, await_ready, listening, new_scratch, reserved_port
 
 
 def family_named(name: str) -> Family:

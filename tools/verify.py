@@ -18,11 +18,11 @@ from route_parity.cli.console import showing_progress
 from route_parity.core.case import Case
 from route_parity.core.errors import ParityError
 from route_parity.core.reading import Outcome, Reading
-from route_parity.engines import weightless
+from route_parity.engines.sglang import weightless
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.column import Column
-from route_parity.runner.rig import open_rig
+from route_parity.runner.matrix import MatrixSlot
+from route_parity.runner.open_routes import open_rig
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings, overridden
 
@@ -49,8 +49,8 @@ def compare(light: Reading, whole: Reading) -> tuple[str, str]:
     return "different", f"weightless: {shown[0]}\nwhole:      {shown[1]}"
 
 
-def readings(session: Session, column: Column, cases: Sequence[Case]) -> list[tuple[Reading, ...]]:
-    with open_rig(Column(session, column.family, column.release)) as rig:
+def readings(session: Session, column: MatrixSlot, cases: Sequence[Case]) -> list[tuple[Reading, ...]]:
+    with open_rig(MatrixSlot(session, column.family, column.release)) as rig:
         return rig.read(cases)
 
 

@@ -16,8 +16,8 @@ from route_parity.gate import known
 from route_parity.reporting import stored
 from route_parity.runner import run as runner
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.column import columns_of
-from route_parity.runner.rig import Judges, Rig, open_rigs
+from route_parity.runner.matrix import columns_of
+from route_parity.runner.open_routes import Judges, OpenRoutes, open_rigs
 from route_parity.runner.session import Session
 from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings, load_config, overridden
@@ -53,7 +53,7 @@ class Checker:
         self._session = Session(self.settings)
         self._gate = runner.new_gate(accepted, self._session, base)
         self._open = ExitStack()
-        self._rigs: list[Rig] = []
+        self._rigs: list[OpenRoutes] = []
         self._sent = Caseload()
 
     def check(self, request: Mapping[str, Any] | str, *, name: str = "request") -> list[Cell]:
@@ -75,7 +75,7 @@ class Checker:
             for cell in rig.cells(twin, rig.read([twin])[0], judges.setdefault(rig.column.family, {}))
         ]
 
-    def _start(self) -> list[Rig]:
+    def _start(self) -> list[OpenRoutes]:
         session = self._session
         columns = columns_of(session)
         if session.engine.one_at_a_time and len(columns) > 1:

@@ -33,7 +33,7 @@ for _command in (*gate.COMMANDS, *explain.COMMANDS, *retention.COMMANDS, *serve.
 
 def _leave(status: int) -> NoReturn:
     """Without waiting for threads, which may be blocked on a server that no longer matters."""
-    if processes := sys.modules.get("route_parity.engines.process"):
+    if processes := sys.modules.get("route_parity.system.process"):
         processes.stop_all()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

@@ -12,8 +12,8 @@ from route_parity.core.errors import ParityError
 if TYPE_CHECKING:
     from route_parity.core.report import RunInfo
     from route_parity.runner.caseload import Caseload
+    from route_parity.runner.open_routes import OpenRoutes
     from route_parity.runner.repro import Shrunk
-    from route_parity.runner.rig import Rig
     from route_parity.runner.settings import Settings
 
 _BISECT_FAMILY = "qwen3.8"
@@ -30,9 +30,9 @@ def _aimed(target: str, settings: "Settings") -> "tuple[Settings, Caseload]":
     return aimed_at(target, with_stdin_saved(settings))
 
 
-def _write_folder(parent: Path, rig: "Rig", shrunk: "Shrunk", run: "RunInfo") -> Path:
+def _write_folder(parent: Path, rig: "OpenRoutes", shrunk: "Shrunk", run: "RunInfo") -> Path:
     """Write the folder for a bug report, and say what of the user's is left in it beside the request."""
-    from route_parity.analysis.causes import CATALOG
+    from route_parity.checks.prompt.causes import CATALOG
     from route_parity.reporting import bundle, visible
     from route_parity.runner import sharing
 
@@ -55,7 +55,7 @@ def repro(target: str, **flags: Any) -> int:
     """
     from msgspec.structs import replace
 
-    from route_parity.analysis.causes import CATALOG
+    from route_parity.checks.prompt.causes import CATALOG
     from route_parity.cli.console import console, showing_progress
     from route_parity.core.cell import Verdict
     from route_parity.core.request_fields import as_shown
@@ -111,9 +111,9 @@ def bisect(target: str, **flags: Any) -> int:
     from msgspec.structs import replace
     from packaging.version import Version
 
-    from route_parity.analysis.causes import CATALOG
+    from route_parity.checks.prompt.causes import CATALOG
     from route_parity.cli.console import console, showing_progress
-    from route_parity.engines import releases
+    from route_parity.engines.sglang import releases
     from route_parity.reporting import terminal, visible
     from route_parity.runner import plan
     from route_parity.runner.bisect import bisect as search
@@ -162,16 +162,16 @@ def bisect(target: str, **flags: Any) -> int:
 @run_options()
 def explore(seed: int, budget: float, **flags: Any) -> int:
     """Generate requests, and write each drift that no cause explains as a case file."""
-    from route_parity.analysis.causes import CATALOG
-    from route_parity.cases.catalog import case_file_text
+    from route_parity.checks.prompt.causes import CATALOG
     from route_parity.cli.console import console, showing_progress
     from route_parity.core import wire
     from route_parity.core.cell import Cell, Verdict
     from route_parity.core.report import status_of
-    from route_parity.files.text import replacing
     from route_parity.reporting import folder, terminal, visible
+    from route_parity.requests.catalog import case_file_text
     from route_parity.runner.explore import explore as search
     from route_parity.runner.session import Session
+    from route_parity.system.text import replacing
 
     settings = invocation(flags).settings
     finds = Path(settings.out) / "explored"

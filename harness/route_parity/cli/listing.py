@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 def _rows(what: str, settings: "Settings") -> Iterator[tuple[str, str]]:
     if what == "cases":
-        from route_parity.cases.catalog import load_cases
-        from route_parity.files.places import BUILTIN_CASES
+        from route_parity.requests.catalog import load_cases
+        from route_parity.system.places import BUILTIN_CASES
 
         yield from ((case.id, "") for case in load_cases([BUILTIN_CASES, *map(Path, settings.case_paths)]))
     elif what == "families":
-        from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
+        from route_parity.models.manifest import DEFAULT_FAMILIES, load_manifests
 
         for name, manifest in load_manifests([Path(folder) for folder in settings.family_paths]).items():
             notes = [manifest.model, *["default"] * (name in DEFAULT_FAMILIES)]
@@ -28,16 +28,16 @@ def _rows(what: str, settings: "Settings") -> Iterator[tuple[str, str]]:
                 ", ".join(notes + [f"from SGLang {manifest.oldest_release}"] * bool(manifest.oldest_release)),
             )
     elif what == "releases":
-        from route_parity.engines.releases import DEFAULT_RELEASES, OLDEST
+        from route_parity.engines.sglang.releases import DEFAULT_RELEASES, OLDEST
 
         yield from ((release, "default") for release in DEFAULT_RELEASES)
         yield "latest", f"or any other release from {OLDEST} on"
     elif what == "routes":
-        from route_parity.routes.kinds import KINDS
+        from route_parity.runner.route_specs import KINDS
 
         yield from ((name, kind.summary) for name, kind in KINDS.items())
     else:
-        from route_parity.analysis.causes import CATALOG
+        from route_parity.checks.prompt.causes import CATALOG
 
         yield from ((name, cause.explanation) for name, cause in CATALOG.items())
 
@@ -68,8 +68,8 @@ def cache(action: str, globs: tuple[str, ...]) -> None:
     """Show or clear cached environments and model folders: all, or those whose name matches."""
     from fnmatch import fnmatchcase
 
-    from route_parity.files import cache as folders
-    from route_parity.files.places import cache_root
+    from route_parity.system import cache as folders
+    from route_parity.system.places import cache_root
 
     chosen = [each for each in folders.entries() if any(fnmatchcase(each.name, f"{glob}*") for glob in globs or "*")]
     sizes = {folder: folders.size(folder) for folder in chosen}

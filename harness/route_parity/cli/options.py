@@ -153,7 +153,7 @@ def with_stdin_saved(settings: "Settings") -> "Settings":
 
     if "-" not in settings.requests:
         return settings
-    from route_parity.cases.requests import save_requests
+    from route_parity.requests.files import save_requests
 
     saved = Path(settings.out) / "stdin"
     save_requests(sys.stdin.buffer, "standard input", saved)

@@ -10,14 +10,14 @@ import click
 from route_parity.cli.options import invocation, run_options
 
 if TYPE_CHECKING:
-    from route_parity.analysis.retention import Row
+    from route_parity.checks.retention.probes import Row
 
 _LEGEND = "u is a user's message. C (a tool call) and A (an answer) keep their reasoning; . loses it."
 
 
 def _table(rows: Sequence["Row"]) -> Iterator[str]:
     """Releases that agree share a line."""
-    from route_parity.analysis.retention import PROBES
+    from route_parity.checks.retention.probes import PROBES
     from route_parity.reporting import visible
 
     releases: dict[Row, list[str]] = defaultdict(list)

@@ -29,10 +29,10 @@ def serve(port: int, **flags: Any) -> int:
     from msgspec import structs
 
     from route_parity.cli.console import showing_progress
-    from route_parity.engines.flags import with_template_defaults
-    from route_parity.engines.releases import DEFAULT_RELEASES
-    from route_parity.engines.weightless import Weightless
-    from route_parity.routes.kinds import older
+    from route_parity.engines.sglang.flags import with_template_defaults
+    from route_parity.engines.sglang.releases import DEFAULT_RELEASES
+    from route_parity.engines.sglang.weightless import Weightless
+    from route_parity.runner.route_specs import older
     from route_parity.runner.session import Session
     from route_parity.runner.settings import Settings
 

@@ -1,1 +1,1 @@
-"""Environments, and the servers that run in them."""
+"""Each folder is one engine, and `registry` lists them. The modules beside them say what an engine offers."""

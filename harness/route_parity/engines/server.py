@@ -11,9 +11,9 @@ from typing import Any, Self
 from packaging.version import InvalidVersion, Version
 
 from route_parity.core.errors import EngineError
-from route_parity.engines.endpoint import Access, Endpoint
-from route_parity.families.family import Family
-from route_parity.families.manifest import Manifest
+from route_parity.models.family import Family
+from route_parity.models.manifest import Manifest
+from route_parity.system.endpoint import Access, Endpoint
 
 
 @dataclass(eq=False)

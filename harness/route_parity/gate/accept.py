@@ -9,8 +9,6 @@ from route_parity.core.cell import Verdict
 from route_parity.core.errors import ParityError
 from route_parity.core.known import Entry, mark
 from route_parity.core.report import Report
-from route_parity.files.text import replacing
-from route_parity.files.yaml import YamlFile
 from route_parity.gate import baseline_file
 from route_parity.gate.baseline import Excuse
 from route_parity.gate.known import known_in, parsed
@@ -18,6 +16,8 @@ from route_parity.gate.known_text import Revision, revised_text
 from route_parity.gate.merge import gate_for
 from route_parity.gate.new_entries import DriftSeen
 from route_parity.gate.new_records import RecordsSeen
+from route_parity.system.text import replacing
+from route_parity.system.yaml import YamlFile
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from route_parity.analysis.causes import NARROW
-from route_parity.analysis.complaints import is_crash
+from route_parity.checks.prompt.causes import NARROW
+from route_parity.checks.prompt.complaints import is_crash
 from route_parity.core import forms
 from route_parity.core.cell import UNEXPLAINED, Cell
 from route_parity.core.known import Entry, mark

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from route_parity.analysis.diff import Run, changed_runs
-from route_parity.analysis.outline import SCHEMA
+from route_parity.checks.prompt.diff import Run, changed_runs
+from route_parity.checks.prompt.outline import SCHEMA
 from route_parity.core.cell import Departure, Output
 from route_parity.core.keys import short_hash
 from route_parity.core.reading import Outcome

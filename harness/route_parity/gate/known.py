@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from route_parity.analysis.causes import CATALOG
+from route_parity.checks.prompt.causes import CATALOG
 from route_parity.core.errors import InputError, unknown
 from route_parity.core.known import Entry
-from route_parity.files.yaml import YamlFile
 from route_parity.gate import baseline_file
 from route_parity.gate.baseline import Baseline
+from route_parity.system.yaml import YamlFile
 
 
 class KnownFile(Struct, frozen=True):

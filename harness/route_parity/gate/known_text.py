@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import msgspec
 from yaml import Node, ScalarNode, SequenceNode
 
-from route_parity.analysis.causes import CATALOG
+from route_parity.checks.prompt.causes import CATALOG
 from route_parity.core.errors import ParityError
 from route_parity.core.known import DEFAULT_ROUTES, Entry
-from route_parity.files.yaml import YamlFile, is_null
 from route_parity.gate.known import KnownFile, parsed
+from route_parity.system.yaml import YamlFile, is_null
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,16 @@ from msgspec import structs
 from route_parity.core.cell import Cell, Output, Verdict
 from route_parity.core.errors import ParityError
 from route_parity.core.report import Changes, GateInfo, Report, RunInfo
-from route_parity.files.shelf import Shelf
 from route_parity.gate import set_up
 from route_parity.gate.gate import Gate
 from route_parity.gate.known import Known
 from route_parity.gate.place import release_order
+from route_parity.system.disk_list import DiskList
 
 
 def _judged(report: Report, gate: Gate) -> Report:
     run = structs.replace(report.run, known=gate.entries.all)
-    return gate.concluded(replace(report, run=run, cells=Shelf.of(Cell, map(gate.judge, report.cells))))
+    return gate.concluded(replace(report, run=run, cells=DiskList.of(Cell, map(gate.judge, report.cells))))
 
 
 def gate_for(report: Report, known: Known) -> Gate:
@@ -79,7 +79,7 @@ def merged(reports: Sequence[Report]) -> Report:
         return reports[0]
     families = list(dict.fromkeys(family for run in runs for family in run.scope.families))
     releases = sorted({release for run in runs for release in run.releases}, key=release_order)
-    cells, owners = Shelf(Cell), dict[tuple[str, str], int]()
+    cells, owners = DiskList(Cell), dict[tuple[str, str], int]()
     for owner, report in enumerate(reports):
         column, family = 0, None
         for position, cell in enumerate(report.cells):

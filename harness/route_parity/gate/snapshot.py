@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from route_parity.analysis.complaints import is_crash
+from route_parity.checks.prompt.complaints import is_crash
 from route_parity.core.cell import BaselineChange, Cell, Departure, Output, Verdict
 from route_parity.core.reading import Outcome
 from route_parity.core.report import RunInfo

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from route_parity.core.errors import ParityError
 from route_parity.core.report import Report
-from route_parity.files.text import replacing
+from route_parity.system.text import replacing
 
 REPORT = "report.json"
 FORMATS = {REPORT: "stored", "junit.xml": "junit", "summary.md": "markdown", "report.html": "html"}

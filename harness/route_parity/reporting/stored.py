@@ -9,7 +9,7 @@ import msgspec
 from route_parity.core.cell import Cell
 from route_parity.core.errors import InputError
 from route_parity.core.report import FORMAT, CauseInfo, Changes, GateInfo, Report, RunInfo
-from route_parity.files.shelf import Shelf
+from route_parity.system.disk_list import DiskList
 
 
 class _Format(msgspec.Struct):
@@ -52,7 +52,7 @@ def load(path: Path) -> Report:
         if (found := msgspec.json.decode(content, type=_Format).format) != FORMAT:
             raise InputError(path, None, f"this report has format {found}; upgrade route-parity to read it")
         stored = msgspec.json.decode(content, type=_Stored)
-        cells = Shelf.of(Cell, map(msgspec.json.Decoder(Cell).decode, stored.cells))
+        cells = DiskList.of(Cell, map(msgspec.json.Decoder(Cell).decode, stored.cells))
     except OSError as error:
         raise InputError(path, None, error.strerror or str(error)) from None
     except (msgspec.DecodeError, ValueError) as error:

@@ -8,15 +8,15 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from route_parity.analysis.judge import Judge
+from route_parity.checks.prompt.judge import Judge
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.errors import ParityError
 from route_parity.core.reading import Outcome, Reading
-from route_parity.engines.releases import DEFAULT_RELEASES
+from route_parity.engines.sglang.releases import DEFAULT_RELEASES
 from route_parity.runner.channel import Channel
-from route_parity.runner.column import Column
-from route_parity.runner.rig import open_rig
+from route_parity.runner.matrix import MatrixSlot
+from route_parity.runner.open_routes import open_rig
 from route_parity.runner.session import Session
 
 _AT_ONCE = 2
@@ -52,7 +52,7 @@ def bisect(session: Session, family: str, case: Case, releases: Sequence[str]) -
     with ExitStack() as stack, ThreadPoolExecutor(_AT_ONCE) as pool:
 
         def probe(release: str) -> None:
-            rig = stack.enter_context(open_rig(Column(session, family, release)))
+            rig = stack.enter_context(open_rig(MatrixSlot(session, family, release)))
             channel, reading = rig.channels[-1], rig.read([case])[0][-1]
             if isinstance(channel, Channel) and reading.outcome in (Outcome.SERVED, Outcome.REFUSED):
                 probes[release] = Probe(channel, rig.as_sent(case), channel.with_text(reading))
@@ -89,6 +89,6 @@ def _change(session: Session, family: str, old: str, new: str, probes: dict[str,
     finding = judge.compare(before.channel.side(before.reading), after.channel.side(after.reading))
     assert finding.verdict is Verdict.DRIFT
     counts = (before.reading.count, after.reading.count)
-    cell = Column(session, family, new).cell(after.case.id, -1, finding, counts, session.family(family).stand_in)
+    cell = MatrixSlot(session, family, new).cell(after.case.id, -1, finding, counts, session.family(family).stand_in)
     kind = session.routes[-1].kind
     return replace(cell, routes=(f"{kind}@{old}", f"{kind}@{new}"))

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
 
-from route_parity.cases.catalog import case_files, cases_with_files
-from route_parity.cases.twins import Twins
 from route_parity.core.case import Case
 from route_parity.core.errors import InputError, ParityError, unknown
-from route_parity.files.places import BUILTIN_CASES
-from route_parity.files.shelf import Shelf
+from route_parity.requests.catalog import case_files, cases_with_files
+from route_parity.requests.key_order_variants import KeyOrderVariants
 from route_parity.runner.settings import Settings
+from route_parity.system.disk_list import DiskList
+from route_parity.system.places import BUILTIN_CASES
 
 _MOST_ERRORS = 100
 
@@ -25,8 +25,8 @@ class Caseload:
     def __init__(self, cases: Iterable[Case] = ()) -> None:
         self.ids: list[str] = []
         self.errors: list[str] = []
-        self._shelf = Shelf(Case)
-        self._twins = Twins(lambda position: self._shelf[position].request)
+        self._shelf = DiskList(Case)
+        self._twins = KeyOrderVariants(lambda position: self._shelf[position].request)
         self._digest = hashlib.sha256()
         self._built_in: frozenset[str] = frozenset()
         self.add(cases)
@@ -39,7 +39,7 @@ class Caseload:
             load = cls(case for _, case in cases)
             load._built_in = frozenset(case.id for file, case in cases if file not in own_files)
             return load
-        from route_parity.cases.requests import read_requests
+        from route_parity.requests.files import read_requests
 
         load, unreadable = cls(), Counter[str]()
 

@@ -8,15 +8,15 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from route_parity.analysis.judge import Side
+from route_parity.checks.prompt.judge import Side
 from route_parity.core import reading
 from route_parity.core.case import Case
 from route_parity.core.errors import EngineError
 from route_parity.core.reading import Reading
+from route_parity.engines.route import PLAIN_TEXT, Route
 from route_parity.engines.server import Server
-from route_parity.families.template import Tokenizer
-from route_parity.routes import readout
-from route_parity.routes.route import PLAIN_TEXT, Route
+from route_parity.engines.sglang import readout
+from route_parity.models.template import Tokenizer
 
 Decoder = Callable[[tuple[int, ...]], str]
 

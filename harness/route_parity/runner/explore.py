@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
 
-from route_parity.cases.generated import sample
 from route_parity.core.case import Case, request_text
 from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
 from route_parity.core.errors import ParityError
+from route_parity.requests.generated import sample
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.column import Column
+from route_parity.runner.matrix import MatrixSlot
+from route_parity.runner.open_routes import Judges, OpenRoutes, open_rigs
 from route_parity.runner.repro import shrink
-from route_parity.runner.rig import Judges, Rig, open_rigs
 from route_parity.runner.session import Session
 
 _ROUND = 40
@@ -39,11 +39,13 @@ def _rounds(seed: str) -> Iterator[list[Case]]:
         yield list(load.at(range(start, len(load.ids))))
 
 
-def _explore(rigs: list[Rig], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]) -> None:
+def _explore(
+    rigs: list[OpenRoutes], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]
+) -> None:
     with ThreadPoolExecutor(len(rigs)) as pool:
         for cases in _rounds(seed):
             result.requests += len(cases)
-            for case, *readings in zip(cases, *pool.map(Rig.read, rigs, [cases] * len(rigs)), strict=True):
+            for case, *readings in zip(cases, *pool.map(OpenRoutes.read, rigs, [cases] * len(rigs)), strict=True):
                 judges: Judges = {}
                 cells = [
                     (rig, cell)
@@ -72,7 +74,7 @@ def explore(session: Session, seed: int, seconds: float, found: Callable[[Cell],
         raise ParityError("explore keeps its servers running: with a whole server, give one --release")
     result, end = Exploration(), time.monotonic() + seconds
     for index, family in enumerate(session.families):
-        columns = [Column(session, family, release) for release in session.releases_for(family)]
+        columns = [MatrixSlot(session, family, release) for release in session.releases_for(family)]
         with session.progress.step(f"Exploring {family}"), open_rigs(columns) as rigs:
             now = time.monotonic()
             _explore(rigs, f"{seed}/{family}", now + (end - now) / (len(session.families) - index), result, found)

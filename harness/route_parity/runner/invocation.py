@@ -13,9 +13,9 @@ from msgspec.structs import fields
 
 from route_parity.core.errors import ParityError
 from route_parity.core.secrets import HIDDEN, hide_in_addresses, hide_in_urls, map_strings, public_url
-from route_parity.engines.pasted import sglang_flags
-from route_parity.engines.public_flags import public_flags
-from route_parity.routes.kinds import parse_routes
+from route_parity.engines.sglang.pasted import sglang_flags
+from route_parity.engines.sglang.public_flags import public_flags
+from route_parity.runner.route_specs import parse_routes
 from route_parity.runner.settings import Settings
 
 _SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}

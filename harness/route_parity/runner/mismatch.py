@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from route_parity.analysis.prover import Prover
+from route_parity.checks.prompt.prover import Prover
 from route_parity.core.errors import ParityError
 from route_parity.core.reading import Reading
-from route_parity.families.family import from_manifest
-from route_parity.families.template import Template, Tokenizer
-from route_parity.routes.route import PLAIN_REQUEST
+from route_parity.engines.route import PLAIN_REQUEST
+from route_parity.models.family import from_manifest
+from route_parity.models.template import Template, Tokenizer
 from route_parity.runner.channel import Channel
 from route_parity.runner.session import Session
 

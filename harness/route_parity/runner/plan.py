@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from route_parity.core.errors import ParityError
 from route_parity.core.report import Shard
-from route_parity.routes.kinds import parse_routes
 from route_parity.runner.caseload import Caseload, Selector, request_names, selector
-from route_parity.runner.column import Column, columns_of
+from route_parity.runner.matrix import MatrixSlot, columns_of
+from route_parity.runner.route_specs import parse_routes
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
 
@@ -21,7 +21,7 @@ from route_parity.runner.settings import Settings
 class Job:
     """The cells of one engine."""
 
-    column: Column
+    column: MatrixSlot
     positions: Sequence[int]
     """Of its cases in the caseload."""
     routes: Sequence[int]

@@ -10,26 +10,26 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from route_parity.analysis.shrink import Shrinker
-from route_parity.cases.catalog import is_case_file, load_cases
+from route_parity.checks.prompt.shrink import Shrinker
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
 from route_parity.core.report import Report, RunInfo, Scope
 from route_parity.core.wire import Body
-from route_parity.files.shelf import Shelf
 from route_parity.gate import known
+from route_parity.requests.catalog import is_case_file, load_cases
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.channel import Channel
-from route_parity.runner.rig import Rig, open_rig
+from route_parity.runner.open_routes import OpenRoutes, open_rig
 from route_parity.runner.run import new_gate, run_info
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
 from route_parity.runner.sharing import NEUTRAL_MODEL, built_in_models, servers_of
+from route_parity.system.disk_list import DiskList
 
 Replay = tuple[str, Body] | None
 
@@ -58,7 +58,7 @@ def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
     return settings, Caseload.of(settings)
 
 
-def _try_neutral_model_name(rig: Rig, small: Cell, check: Callable[[Case], Cell]) -> None:
+def _try_neutral_model_name(rig: OpenRoutes, small: Cell, check: Callable[[Case], Cell]) -> None:
     """From here on, requests name no model of the user's, if they then drift just the same.
 
     SGLang serves any name. A gateway chooses by it, so there it stays.
@@ -73,11 +73,11 @@ def _try_neutral_model_name(rig: Rig, small: Cell, check: Callable[[Case], Cell]
             server.model = name
 
 
-def shrink(rig: Rig, cell: Cell) -> Shrunk | None:
+def shrink(rig: OpenRoutes, cell: Cell) -> Shrunk | None:
     session = rig.column.session
     route = session.names.index(cell.routes[1], 1)
     # The cell's request already has the template kwargs. Added again to each probe, they could never shrink.
-    bare = Rig(rig.column, rig.channels, dataclasses.replace(session.family(cell.family), template_kwargs={}))
+    bare = OpenRoutes(rig.column, rig.channels, dataclasses.replace(session.family(cell.family), template_kwargs={}))
 
     def check(case: Case) -> Cell:
         return bare.check(case)[route - 1]
@@ -104,7 +104,7 @@ class Found:
     report: Report
     cell: Cell | None
     """The drifting cell that is shown: the first of those with the most causes."""
-    rig: Rig | None
+    rig: OpenRoutes | None
     """Open, for shrinking that cell."""
 
 
@@ -114,13 +114,13 @@ def reproduce(settings: Settings, base: Settings, load: Caseload, progress: Prog
     chosen = plan.selectors(settings, load)
     accepted = known.load(settings.known) if settings.known and Path(settings.known).exists() else known.Known()
     with Session(plan.narrowed(replace(settings, shard=None), chosen), progress) as session:
-        jobs, cells = plan.jobs(session, chosen), Shelf(Cell)
+        jobs, cells = plan.jobs(session, chosen), DiskList(Cell)
         gate = new_gate(dataclasses.replace(accepted, entries=()), session, base)
 
         def judged(cell: Cell) -> Cell:
             return gate.judge(replace(cell, own=load.is_own(cell.case)))
 
-        def found(cell: Cell | None, rig: Rig | None) -> Found:
+        def found(cell: Cell | None, rig: OpenRoutes | None) -> Found:
             info: RunInfo = run_info(session, datetime.now(UTC), Scope())
             return Found(Report(info, cells, errors=tuple(load.errors)), cell, rig)
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from route_parity.analysis import retention
-from route_parity.analysis.retention import PROBES, Markers, Probe, Row
+from route_parity.checks.retention import probes as retention
+from route_parity.checks.retention.probes import PROBES, Markers, Probe, Row
 from route_parity.core.case import Case
 from route_parity.core.progress import SILENT, Progress
 from route_parity.core.reading import Outcome, Reading
-from route_parity.families.template import Template, TemplateRefusal
+from route_parity.models.template import Template, TemplateRefusal
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload, Selector
 from route_parity.runner.channel import Channel
-from route_parity.runner.rig import Rig
+from route_parity.runner.open_routes import OpenRoutes
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
@@ -25,7 +25,7 @@ class _NotServed(Exception):
         self.reading = reading
 
 
-def _case(rig: Rig, probe: Probe, lengthened: str | None = None) -> Case:
+def _case(rig: OpenRoutes, probe: Probe, lengthened: str | None = None) -> Case:
     return rig.as_sent(Case(probe.title, probe.request(lengthened)))
 
 
@@ -36,7 +36,7 @@ def _read(channel: Channel, case: Case) -> Reading:
     return reading
 
 
-def _kept(rig: Rig, channel: Channel, probe: Probe) -> Markers:
+def _kept(rig: OpenRoutes, channel: Channel, probe: Probe) -> Markers:
     reading = _read(channel, _case(rig, probe))
     if reading.text is not None:
         return probe.kept_in(reading.text)
@@ -46,14 +46,14 @@ def _kept(rig: Rig, channel: Channel, probe: Probe) -> Markers:
     return frozenset(marker for marker, each in longer.items() if each.count != reading.count)
 
 
-def _by_template(rig: Rig, template: Template) -> Markers | None:
+def _by_template(rig: OpenRoutes, template: Template) -> Markers | None:
     try:
         return Markers().union(*(probe.kept_in(template.prompt(_case(rig, probe).request)) for probe in PROBES))
     except TemplateRefusal:
         return None
 
 
-def _measured(row: Row, rig: Rig, channel: Channel | Reading) -> Row:
+def _measured(row: Row, rig: OpenRoutes, channel: Channel | Reading) -> Row:
     try:
         if isinstance(channel, Reading):
             raise _NotServed(channel)
@@ -67,7 +67,7 @@ def _measured(row: Row, rig: Rig, channel: Channel | Reading) -> Row:
     return replace(row, kept=kept, by_template=_by_template(rig, template), reasons=reasons)
 
 
-def _rows(rig: Rig) -> Iterator[Row]:
+def _rows(rig: OpenRoutes) -> Iterator[Row]:
     column = rig.column
     for index, (route, channel) in enumerate(zip(column.session.names, rig.channels, strict=True)):
         yield _measured(Row(column.family, column.release_of(index), route), rig, channel)
@@ -80,7 +80,7 @@ class RetentionGate:
         self._policy, self._wanted = policy, always or policy is not None
         self.rows: list[Row] = []
 
-    def inspect(self, rig: Rig) -> None:
+    def inspect(self, rig: OpenRoutes) -> None:
         """Called from several threads."""
         if self._wanted:
             self.rows.extend(list(_rows(rig)))

@@ -7,27 +7,27 @@ from importlib.metadata import version
 
 from msgspec import structs
 
-from route_parity.analysis.causes import CATALOG
+from route_parity.checks.prompt.causes import CATALOG
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.known import Entry
 from route_parity.core.progress import SILENT, Progress
 from route_parity.core.report import Report, RunInfo, Scope
 from route_parity.core.request_fields import as_shown
-from route_parity.engines.releases import DEFAULT_RELEASES
-from route_parity.families.standin import TOKENIZER_MODEL
-from route_parity.files.shelf import Shelf
+from route_parity.engines.sglang.releases import DEFAULT_RELEASES
 from route_parity.gate import known, set_up
 from route_parity.gate.gate import Gate
-from route_parity.routes.kinds import DEFAULT_RENDERERS, parse_routes
+from route_parity.models.standin import TOKENIZER_MODEL
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.column import columns_of
 from route_parity.runner.invocation import ReproCommand, differences
+from route_parity.runner.matrix import columns_of
 from route_parity.runner.retention import RetentionGate
+from route_parity.runner.route_specs import DEFAULT_RENDERERS, parse_routes
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
+from route_parity.system.disk_list import DiskList
 
 STAND_IN = f"Token counts come from a stand-in tokenizer ({TOKENIZER_MODEL}); --real-models gives true ones."
 
@@ -109,7 +109,7 @@ def run(
     load = load or Caseload.of(settings)
     chosen = plan.selectors(settings, load)
     repro = ReproCommand(settings, base, config)
-    cells, causes = Shelf(Cell), set[str]()
+    cells, causes = DiskList(Cell), set[str]()
     with Session(plan.narrowed(settings, chosen), progress) as session:
         _check_generate(session)
         jobs, scope = plan.jobs(session, chosen), _scope(session, base, load)

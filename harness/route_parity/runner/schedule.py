@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 
-from route_parity.analysis.judge import Finding
+from route_parity.checks.prompt.judge import Finding
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.reading import Reading
-from route_parity.engines import process
 from route_parity.runner.caseload import Caseload
+from route_parity.runner.open_routes import STARTS_AT_ONCE, Judges, OpenRoutes, open_rigs
 from route_parity.runner.plan import Job
-from route_parity.runner.rig import STARTS_AT_ONCE, Judges, Rig, open_rigs
 from route_parity.runner.session import Session
+from route_parity.system import process
 
 _BATCH_CASES = 50
 _BATCH_CHARACTERS = 1_000_000
@@ -46,7 +46,7 @@ class Schedule:
         jobs: Sequence[Job],
         load: Caseload,
         emit: Callable[[int, Cell], None],
-        inspect: Callable[[Rig], None] = lambda rig: None,
+        inspect: Callable[[OpenRoutes], None] = lambda rig: None,
     ) -> None:
         """`emit` gets each cell with its place in the report, one call at a time. `inspect` gets each open rig."""
         self._inspect = inspect
@@ -107,7 +107,7 @@ class Schedule:
                 self._judge(group, rigs, *pending)
 
     def _judge(
-        self, group: list[int], rigs: list[Rig], batch: Batch, reads: list[Future[list[tuple[Reading, ...]]]]
+        self, group: list[int], rigs: list[OpenRoutes], batch: Batch, reads: list[Future[list[tuple[Reading, ...]]]]
     ) -> None:
         for case, *readings in zip(batch, *(read.result() for read in reads), strict=True):
             judges: Judges = {}

@@ -16,33 +16,33 @@ from route_parity.core.errors import ParityError, unknown
 from route_parity.core.progress import SILENT, Progress
 from route_parity.core.report import FamilyInfo
 from route_parity.core.secrets import HIDDEN, hide_in_urls, map_strings
-from route_parity.engines import releases
-from route_parity.engines.flags import with_template_defaults
-from route_parity.engines.public_flags import public_flags
+from route_parity.engines.live import connect as live
 from route_parity.engines.server import Engine, Server
-from route_parity.families.family import Family, from_manifest, from_model, model_name
-from route_parity.families.manifest import DEFAULT_FAMILIES, load_manifests
-from route_parity.families.template import Tokenizer
-from route_parity.files.cache import forget_failures, sha256
-from route_parity.routes.kinds import RouteSpec, parse_routes
-from route_parity.runner import live
+from route_parity.engines.sglang import releases
+from route_parity.engines.sglang.flags import with_template_defaults
+from route_parity.engines.sglang.public_flags import public_flags
+from route_parity.models.family import Family, from_manifest, from_model, model_name
+from route_parity.models.manifest import DEFAULT_FAMILIES, load_manifests
+from route_parity.models.template import Tokenizer
 from route_parity.runner.invocation import server_flags
+from route_parity.runner.route_specs import RouteSpec, parse_routes
 from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
+from route_parity.system.cache import forget_failures, sha256
 
 UNKNOWN_RELEASE = "unknown"
 
 
 def new_engine(settings: Settings, progress: Progress) -> Engine:
     if settings.sie:
-        from route_parity.sie.engine import Sie
+        from route_parity.engines.sie.launcher import Sie
 
         return Sie(settings, progress)
     if settings.engine != "weightless":
-        from route_parity.engines.whole import Whole
+        from route_parity.engines.sglang.whole import Whole
 
         return Whole(settings, progress)
-    from route_parity.engines.weightless import Weightless
+    from route_parity.engines.sglang.weightless import Weightless
 
     return Weightless(progress, timeout=settings.timeout, as_sent=settings.fix == "as-sent")
 

@@ -65,7 +65,7 @@ def load_config(path: Path | None) -> Settings:
     """Paths in the file are relative to the file."""
     if path is None:
         return Settings()
-    from route_parity.files.yaml import YamlFile
+    from route_parity.system.yaml import YamlFile
 
     file = YamlFile(path)
     settings = file.typed(file.root, Settings)

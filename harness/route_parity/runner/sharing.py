@@ -7,21 +7,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from route_parity.analysis.neutral import private_values
-from route_parity.cases.catalog import load_cases
+from route_parity.checks.prompt.neutral import private_values
 from route_parity.core.cell import Cell
 from route_parity.core.report import FamilyInfo, RunInfo
 from route_parity.core.secrets import HIDDEN, hide_unless_harmless, is_harmless, map_strings
-from route_parity.engines.public_flags import public_flags
 from route_parity.engines.server import Server
-from route_parity.families.manifest import load_manifests
-from route_parity.files.cache import sha256
-from route_parity.files.places import BUILTIN_CASES
+from route_parity.engines.sglang.public_flags import public_flags
+from route_parity.engines.sie import gateway
+from route_parity.models.manifest import load_manifests
+from route_parity.requests.catalog import load_cases
 from route_parity.runner.channel import Channel
-from route_parity.runner.rig import Rig
+from route_parity.runner.open_routes import OpenRoutes
 from route_parity.runner.run import STAND_IN
 from route_parity.runner.session import Session
-from route_parity.sie import gateway
+from route_parity.system.cache import sha256
+from route_parity.system.places import BUILTIN_CASES
 
 NEUTRAL_MODEL = "model"
 _OWN_FAMILY = "custom"
@@ -42,7 +42,7 @@ def built_in_models() -> set[str]:
     return {manifest.model.partition("@")[0] for manifest in load_manifests().values()}
 
 
-def servers_of(rig: Rig) -> list[Server]:
+def servers_of(rig: OpenRoutes) -> list[Server]:
     return list(dict.fromkeys(each.route.site.server for each in rig.channels if isinstance(each, Channel)))
 
 
@@ -83,7 +83,7 @@ def _without_urls(text: str, session: Session) -> str:
     return text
 
 
-def _private(rig: Rig, cell: Cell, family: FamilyInfo) -> Iterator[tuple[str, str]]:
+def _private(rig: OpenRoutes, cell: Cell, family: FamilyInfo) -> Iterator[tuple[str, str]]:
     assert cell.evidence
     servers, public_models = servers_of(rig), built_in_models()
     for message in filter(None, [cell.note, *cell.evidence.refusals]):
@@ -99,7 +99,7 @@ def _private(rig: Rig, cell: Cell, family: FamilyInfo) -> Iterator[tuple[str, st
         yield family.model, "the model's name"
 
 
-def shared(rig: Rig, cell: Cell, run: RunInfo) -> Shared:
+def shared(rig: OpenRoutes, cell: Cell, run: RunInfo) -> Shared:
     """`cell` is the shrunk one."""
     assert cell.evidence
     session, family = rig.column.session, run.families[cell.family]

@@ -10,14 +10,14 @@ from filelock import FileLock
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.report import Report
-from route_parity.files.shelf import Shelf
-from route_parity.files.text import replacing
 from route_parity.reporting import stored
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.run import run
 from route_parity.runner.session import Session
 from route_parity.runner.settings import CONFIG_FILE, load_config
+from route_parity.system.disk_list import DiskList
+from route_parity.system.text import replacing
 
 
 def config_file(config: pytest.Config) -> Path | None:
@@ -67,7 +67,7 @@ class Matrix:
         return {cell.id: position for position, cell in enumerate(self.report.cells)}
 
     def cell(self, cell_id: str) -> Cell:
-        assert isinstance(self.report.cells, Shelf)
+        assert isinstance(self.report.cells, DiskList)
         cell: Cell = self.report.cells[self._positions[cell_id]]
         return cell
 

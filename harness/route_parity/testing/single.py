@@ -6,8 +6,8 @@ from typing import Any
 
 import pytest
 
-from route_parity.analysis.causes import CATALOG
 from route_parity.api import Checker
+from route_parity.checks.prompt.causes import CATALOG
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.report import status_of
 from route_parity.reporting.excerpt import describe

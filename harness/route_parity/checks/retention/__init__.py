@@ -1,0 +1,1 @@
+"""Which replayed reasoning reaches the model."""

@@ -1,0 +1,1 @@
+"""The `renderers` library, which trainers use in place of a chat template."""

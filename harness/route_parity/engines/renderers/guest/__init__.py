@@ -1,0 +1,1 @@
+"""Runs in the library's environment, and imports nothing of the harness."""

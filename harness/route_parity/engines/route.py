@@ -1,0 +1,66 @@
+"""What every route offers, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from route_parity.core import wire
+from route_parity.core.progress import SILENT, Progress
+from route_parity.core.reading import Reading
+from route_parity.core.wire import Body
+from route_parity.engines.server import Server
+from route_parity.models.family import Family
+from route_parity.models.template import Template
+
+# Digits, an accent and a line break show whether two tokenizers split text alike.
+PLAIN_TEXT = "It's 2048 steps to the café.\nHow many more?"
+PLAIN_REQUEST = wire.dumps({"messages": [{"role": "user", "content": PLAIN_TEXT}]})
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a route runs."""
+
+    family: Family
+    template: Template
+    server: Server
+    version: str | None = None
+    """What follows `@` in the route's name."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    progress: Progress = SILENT
+
+
+class Route(ABC):
+    """Turns requests, as JSON text, into readings. Its methods are called from several threads."""
+
+    is_template = False
+    """Its prompt is the template's own rendering, encoded whole."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+    @abstractmethod
+    def open(self) -> Reading:
+        """Read the plain request, learning how to read others. Raises EngineError if it is not served.
+
+        An `unsupported` reading says that the route cannot serve this family at all.
+        """
+
+    @abstractmethod
+    def read(self, request: str) -> Reading:
+        """Never raises for anything that a server or a request does. Leaves `text` to the caller."""
+
+    def read_all(self, requests: Sequence[str]) -> list[Reading]:
+        """In order."""
+        return [self.read(request) for request in requests]
+
+    def answer(self, request: str, tokens: int) -> str | None:
+        """The model's greedy output. None if this route gives none."""
+        return None
+
+    def replay(self, request: str) -> tuple[str, Body] | None:
+        """A path and a body that give the same prompt on any server with this model, if there are such."""
+        return None
+
+    def close(self) -> None: ...  # noqa: B027

@@ -1,0 +1,1 @@
+"""SGLang: its routes, its flags, and two ways to start it."""

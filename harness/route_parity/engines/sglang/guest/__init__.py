@@ -1,0 +1,1 @@
+"""Runs in SGLang's environment, and imports nothing of the harness."""

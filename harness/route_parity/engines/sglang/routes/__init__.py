@@ -1,0 +1,1 @@
+"""The ways to a prompt that an SGLang server has."""

@@ -1,0 +1,1 @@
+"""Runs in SIE's environment, and imports nothing of the harness."""

@@ -1,5 +1,0 @@
-"""The whole SGLang server, scheduler and model included, on a CPU or on GPUs."""
-
-from route_parity.engines.whole.engine import Whole
-
-__all__ = ["Whole"]

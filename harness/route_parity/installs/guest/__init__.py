@@ -1,0 +1,1 @@
+"""Scripts that run in another environment. They import nothing of the harness."""

@@ -1,1 +1,0 @@
-"""Ways to turn a request into a prompt. `kinds` lists them."""

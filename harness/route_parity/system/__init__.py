@@ -1,0 +1,1 @@
+"""Processes, HTTP, the cache and files."""
