@@ -27,7 +27,8 @@ from route_parity.core.reading import Reading
 from route_parity.core.template_input import has_media
 from route_parity.models.template import Template, Tokenizer
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.session import Session
+from route_parity.runner.options import options_of
+from route_parity.runner.session import open_session
 from route_parity.runner.settings import Settings
 
 COMMAND = str(Path(sys.executable).with_name("route-parity"))
@@ -109,7 +110,7 @@ class Bench:
 
     def sie(self) -> None:
         run = (COMMAND, "run", "--sie", "0.10.1")
-        with Session(Settings(sie="0.10.1")) as session:
+        with open_session(options_of(Settings(sie="0.10.1"))) as session:
             profiles = session.families
         self.measure(COMMAND, "run", "--sie", "0.10.1", "--case", "basic/plain")
         in_turn = sum(self.measure(*run, "--family", name).seconds for name in profiles)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from lock import resolve
 
+from route_parity.engines.renderers import DEFAULT_VERSION
 from route_parity.engines.renderers import route as renderers
-from route_parity.runner.route_specs import DEFAULT_RENDERERS
 
 # The last version with the two flags that restore reasoning.
-VERSIONS = ("0.1.7", DEFAULT_RENDERERS)
+VERSIONS = ("0.1.7", DEFAULT_VERSION)
 HEADER = "# Written by tools/lock_renderers.py. Installed with --no-deps."
 
 if __name__ == "__main__":

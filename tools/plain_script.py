@@ -11,11 +11,15 @@ from pathlib import Path
 
 import httpx
 
+from route_parity.apis.chat import limited
 from route_parity.core import wire
 from route_parity.core.progress import SILENT
-from route_parity.engines.sglang import frontend
-from route_parity.engines.sglang.releases import DEFAULT_RELEASES
-from route_parity.engines.sglang.routes.chat import limited
+from route_parity.engines.base.engine import LaunchOptions
+from route_parity.engines.sglang.capabilities import older
+from route_parity.engines.sglang.launcher import model_flags
+from route_parity.engines.sglang.project import PROJECT
+from route_parity.engines.sglang.weightless import Weightless
+from route_parity.installs.builds import release_of
 from route_parity.models.family import Family, from_manifest
 from route_parity.models.manifest import DEFAULT_FAMILIES, load_manifests
 from route_parity.models.template import Template, TemplateRefusal, Tokenizer
@@ -28,10 +32,12 @@ def family_named(name: str) -> Family:
 
 @contextmanager
 def bare_engine(family: Family, release: str) -> Iterator[str]:
-    python, scratch = frontend.weightless_environment(release, SILENT).python, new_scratch()
+    launcher, scratch = Weightless(LaunchOptions(), SILENT), new_scratch()
+    install = launcher.install(release_of(PROJECT, release))
+    variables = launcher.variables(install) | {"ROUTE_PARITY_SHORTCUTS": ""}
     with reserved_port() as port:
-        command = [python, "-m", "weightless", *family.launch_flags(scratch), "--port", str(port)]
-        with Process(command, frontend.WEIGHTLESS_ENV, scratch=scratch) as engine:
+        flags = [*launcher.flags(family), *model_flags(family, scratch), "--port", str(port)]
+        with Process([install.python, "-m", "weightless", *flags], variables, scratch=scratch) as engine:
             await_ready(family.name, lambda: listening(port), engine.alive, engine.log_tail, 300)
             yield f"http://127.0.0.1:{port}"
 
@@ -40,7 +46,7 @@ def main(requests: list[str]) -> None:
     sent = 0
     for family in map(family_named, DEFAULT_FAMILIES):
         template = Template(Tokenizer(family), datetime.now())
-        for release in (each for each in DEFAULT_RELEASES if not family.unsupported_on(each)):
+        for release in (each for each in PROJECT.locked if not older(each, family.oldest_release)):
             with bare_engine(family, release) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
                 for request in requests:
                     try:

@@ -21,8 +21,8 @@ from route_parity.core.reading import Outcome, Reading
 from route_parity.engines.sglang import weightless
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.matrix import MatrixSlot
-from route_parity.runner.open_routes import open_rig
+from route_parity.runner.opening import open_routes
+from route_parity.runner.options import options_of
 from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings, overridden
 
@@ -49,18 +49,20 @@ def compare(light: Reading, whole: Reading) -> tuple[str, str]:
     return "different", f"weightless: {shown[0]}\nwhole:      {shown[1]}"
 
 
-def readings(session: Session, column: MatrixSlot, cases: Sequence[Case]) -> list[tuple[Reading, ...]]:
-    with open_rig(MatrixSlot(session, column.family, column.release)) as rig:
-        return rig.read(cases)
+def readings(session: Session, job: plan.Job, cases: Sequence[Case]) -> list[tuple[Reading, ...]]:
+    with open_routes(session, job.slot) as routes:
+        return routes.read(cases)
 
 
-def comparisons(light: Session, whole: Session, job: plan.Job, cases: Sequence[Case]) -> Iterator[tuple[str, str, str]]:
+def comparisons(
+    light: tuple[Session, plan.Job], whole: tuple[Session, plan.Job], cases: Sequence[Case]
+) -> Iterator[tuple[str, str, str]]:
     """For each case and route: its name, its kind, and what to show."""
     with ThreadPoolExecutor(1) as pool:
-        theirs = pool.submit(readings, light, job.column, cases)
-        ours = readings(whole, job.column, cases)
+        theirs = pool.submit(readings, *light, cases)
+        ours = readings(*whole, cases)
     for case, left, right in zip(cases, theirs.result(), ours, strict=True):
-        for route, *pair in zip(whole.names, left, right, strict=True):
+        for route, *pair in zip(whole[0].route_names, left, right, strict=True):
             yield f"{case.id} on {route}", *compare(*pair)
 
 
@@ -74,15 +76,16 @@ def verify(settings: Settings) -> Counter[str]:
     load, total = Caseload.of(settings), Counter[str]()
     with (
         showing_progress() as progress,
-        Session(settings, progress) as light,
-        Session(replace(settings, engine="cpu"), progress) as whole,
+        plan.planned(options_of(settings), settings.cases, load, progress) as (light, light_jobs),
+        plan.planned(options_of(replace(settings, engine="cpu")), settings.cases, load, progress) as (whole, jobs),
     ):
-        for job in plan.jobs(whole, plan.selectors(settings, load)):
+        for light_job, job in zip(light_jobs, jobs, strict=True):
             counts, failures = Counter[str](), dict[str, str]()
-            for name, kind, shown in comparisons(light, whole, job, list(load.at(job.positions))):
+            for name, kind, shown in comparisons((light, light_job), (whole, job), list(load.at(job.positions))):
                 counts[kind] += 1
-                failures |= {shown: name} if shown and shown not in failures else {}
-            print(f"{job.column.family} on {job.column.release}: {summary(counts)}", flush=True)
+                if shown:
+                    failures.setdefault(shown, name)
+            print(f"{job.slot.family} on {job.slot.release}: {summary(counts)}", flush=True)
             for shown, name in list(failures.items())[:MOST_SHOWN]:
                 print(f"  {name}", *shown.splitlines(), sep="\n    ")
             total += counts
@@ -93,7 +96,9 @@ def exit_status(total: Counter[str]) -> int:
     """As for `route-parity run`."""
     if total["unmeasured"]:
         return 2
-    return 1 if total["different"] else 0 if total["same prompt"] else 2
+    if total["different"]:
+        return 1
+    return 0 if total["same prompt"] else 2
 
 
 @click.command(help=__doc__)

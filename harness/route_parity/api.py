@@ -16,9 +16,11 @@ from route_parity.gate import known
 from route_parity.reporting import stored
 from route_parity.runner import run as runner
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.matrix import columns_of
-from route_parity.runner.open_routes import Judges, OpenRoutes, open_rigs
-from route_parity.runner.session import Session
+from route_parity.runner.judging import CaseJudge
+from route_parity.runner.open_routes import OpenRoutes
+from route_parity.runner.opening import open_all
+from route_parity.runner.options import options_of
+from route_parity.runner.session import open_session
 from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings, load_config, overridden
 
@@ -50,10 +52,12 @@ class Checker:
     def __init__(self, settings: Settings | Path | str | None = None, /, **overrides: Any) -> None:
         self.settings, base = _settings(settings, overrides)
         accepted = known.load(self.settings.known)
-        self._session = Session(self.settings)
-        self._gate = runner.new_gate(accepted, self._session, base)
-        self._open = ExitStack()
-        self._rigs: list[OpenRoutes] = []
+        with ExitStack() as stack:
+            self._session = stack.enter_context(open_session(options_of(self.settings)))
+            self._gate = runner.new_gate(accepted, self._session, self.settings, base)
+            self._servers = stack.enter_context(ExitStack())
+            self._everything = stack.pop_all()
+        self._opened: list[OpenRoutes] = []
         self._sent = Caseload()
 
     def check(self, request: Mapping[str, Any] | str, *, name: str = "request") -> list[Cell]:
@@ -63,33 +67,34 @@ class Checker:
         except (ValueError, TypeError, RecursionError) as error:
             raise ParityError(f"{name}: {error}") from None
         self._sent.add([case])
-        (twin,) = self._sent.at([len(self._sent.ids) - 1])
-        if twin.after and not self._session.live:
+        (with_earlier,) = self._sent.at([len(self._sent.ids) - 1])
+        if self._session.live:
+            case = with_earlier
+        elif with_earlier.after:
             # A render cache would answer from an earlier check. New servers keep checks independent.
             self._stop()
-            self._sent, twin = Caseload([case]), case
-        judges: dict[str, Judges] = {}
+            self._sent = Caseload([case])
+        judges = {family: CaseJudge(case, self._session.measure.generate) for family in self._session.families}
         return [
             self._gate.judge(replace(cell, own=True))
-            for rig in self._rigs or self._start()
-            for cell in rig.cells(twin, rig.read([twin])[0], judges.setdefault(rig.column.family, {}))
+            for routes in self._opened or self._start()
+            for cell in judges[routes.slot.family].cells(routes, routes.read_pairs([case])[0])
         ]
 
     def _start(self) -> list[OpenRoutes]:
         session = self._session
-        columns = columns_of(session)
-        if session.engine.one_at_a_time and len(columns) > 1:
+        if session.one_at_a_time and len(session.slots) > 1:
             raise ParityError("a Checker keeps its servers running: with a whole server, give one family and release")
-        self._rigs = self._open.enter_context(open_rigs(columns))
-        return self._rigs
+        self._opened = self._servers.enter_context(open_all(session, session.slots))
+        return self._opened
 
     def _stop(self) -> None:
-        self._open.close()
-        self._rigs = []
+        self._servers.close()
+        self._opened = []
 
     def close(self) -> None:
-        with self._session:
-            self._stop()
+        self._opened = []
+        self._everything.close()
 
     def __enter__(self) -> Self:
         return self

@@ -3,13 +3,13 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from route_parity.apis.chat import limited
 from route_parity.checks.prompt import diff
 from route_parity.checks.prompt.conversation import faults
 from route_parity.core import wire
 from route_parity.core.case import Case
 from route_parity.core.cell import Edit, apply_edits
 from route_parity.core.report import Shard
-from route_parity.engines.sglang.routes.chat import limited
 from route_parity.requests import generated
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.plan import share
@@ -84,7 +84,7 @@ def test_a_request_carries_the_earlier_ones_that_a_cache_could_take_it_for():
     assert [case.after for case in load.at(range(4))] == [(), (), (), (texts[0], texts[2])]
 
 
-def test_a_message_to_continue_does_not_tell_twins_apart():
+def test_a_message_to_continue_does_not_tell_key_order_variants_apart():
     prefilled = ask(tools=[json.loads(json.dumps(TOOL, sort_keys=True))], continue_final_message=True)
     prefilled["messages"].append({"role": "assistant", "content": "At"})
     first, second = json.dumps(ask(tools=[TOOL])), json.dumps(prefilled)

@@ -110,7 +110,7 @@ def test_a_run_that_did_not_cover_an_entry_raises_no_alarm(partial):
         ("- {cause: unexplained, families: a, releases: 1, reason: r}", "needs one"),
         (
             f"- {{cause: {STRICT}, families: a, releases: 0.5 to 1, reason: r}}",
-            "neither a release nor a range",
+            "is not a release, a build's label or a range",
         ),
         (f"- {{cause: {STRICT}, families: a, releases: 1, reason: r, expires: 01/02/2030}}", "YYYY-MM-DD"),
     ],

@@ -18,7 +18,6 @@ from route_parity.engines.sglang.flags import with_template_defaults
 from route_parity.engines.sglang.pasted import sglang_flags
 from route_parity.engines.sglang.public_flags import hidden_texts, public_flags
 from route_parity.runner.invocation import ReproCommand, differences
-from route_parity.runner.session import Session
 from route_parity.runner.settings import Settings
 from route_parity.system.process import Process
 from support import ask, cli, saved, serving
@@ -175,7 +174,7 @@ def test_a_setting_that_has_no_use_for_credentials_refuses_them(name):
 def test_a_manifests_model_takes_no_credentials(tmp_path):
     own_family(tmp_path, "", model=URL)
     with pytest.raises(ParityError, match=r"mine.yaml:1: `model` is a repo's name(?!.*SECRET)"):
-        Session(Settings(family_paths=(str(tmp_path),)))
+        route_parity.Checker(family_paths=(str(tmp_path),))
 
 
 @pytest.mark.parametrize(
@@ -209,7 +208,7 @@ def test_a_hidden_option_is_asked_for(name):
     public = differences(settings, Settings())
     assert public == {name: {"link": [SHOWN_URL]}}
     with pytest.raises(ParityError, match=r"put the real value in place of \[hidden\]"):
-        Session(Settings(**public))
+        route_parity.Checker(**public)
 
 
 def test_a_logged_requests_credentials_are_not_sent_shown_or_saved(live, tmp_path):

@@ -1,14 +1,13 @@
-"""`messages`: the request in the words of the Anthropic Messages API."""
+"""A chat request in the words of the Anthropic Messages API."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any
 
-from route_parity.apis import translation
-from route_parity.apis.translation import Call, Inexpressible, Translated, Turn, as_parts, renamed
+from route_parity.apis import features, translation
+from route_parity.apis.translation import Api, Call, Inexpressible, Turn, as_parts, renamed
 from route_parity.core import wire
+from route_parity.core.lookup import find, whole_number
 from route_parity.core.wire import Body
-from route_parity.engines.sglang import readout
 
 _CHOICES = {"auto": "auto", "required": "any", "none": "none"}
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
@@ -33,14 +32,14 @@ def _message(turn: Turn) -> Body:
     if turn.role == "tool":
         result = {"type": "tool_result", "tool_use_id": turn.call_id, "content": content}
         return {"role": "user", "content": [result]}
-    if turn.calls or turn.reasoning is not None:
-        thinking = {"type": "thinking", "thinking": turn.reasoning, "signature": ""}
-        content = [
-            *[thinking] * (turn.reasoning is not None),
-            *(as_parts(filter(None, [content]), "text") if isinstance(content, str) else content),
-            *map(_tool_use, turn.calls),
-        ]
-    return {"role": turn.role, "content": content}
+    if not turn.calls and turn.reasoning is None:
+        return {"role": turn.role, "content": content}
+    blocks: list[Body] = []
+    if turn.reasoning is not None:
+        blocks.append({"type": "thinking", "thinking": turn.reasoning, "signature": ""})
+    if content:
+        blocks += as_parts([content], "text") if isinstance(content, str) else content
+    return {"role": turn.role, "content": [*blocks, *map(_tool_use, turn.calls)]}
 
 
 def _tool_choice(body: Body) -> Body:
@@ -66,20 +65,14 @@ def _check_ending(body: Body, turns: list[Turn]) -> None:
         raise Inexpressible("continuing anything but an assistant's text")
 
 
-class Messages(Translated):
+class MessagesApi(Api):
     path = "/v1/messages"
-    fields: ClassVar[Mapping[str, str]] = {
-        "messages": "0",
-        "tools": "0",
-        "tool_choice": "0",
-        "parallel_tool_calls": "0",
-        "continue_final_message": "0",
-        "add_generation_prompt": "0",
-        "stream": "0",
-        "reasoning_effort": "0.5.14",
-    }
+    fields = (
+        "messages tools tool_choice parallel_tool_calls continue_final_message add_generation_prompt stream "
+        "reasoning_effort"
+    )
 
-    def translate(self, body: Body) -> Body:
+    def _translate(self, body: Body) -> Body:
         turns = translation.turns(body)
         _check_ending(body, turns)
         result: Body = {"max_tokens": 1}
@@ -103,7 +96,7 @@ class Messages(Translated):
             if turn.role == "developer":
                 raise Inexpressible("the `developer` role")
             if turn.role == "system":
-                self.needs("0.5.14", "a system message that is not first")
+                self.require(features.LATER_SYSTEM_MESSAGE)
             if turn.role == before == "tool":
                 messages[-1]["content"] += _message(turn)["content"]
             elif turn.role == before != "system":
@@ -118,15 +111,15 @@ class Messages(Translated):
         if "description" in function:
             translation.string(function["description"], f"{at}.description")
         if "strict" in function:
-            self.needs("0.5.23", "a tool's `strict`")
+            self.require(features.STRICT_TOOL)
             if not isinstance(function["strict"], bool):
                 raise Inexpressible(f"{at}.strict, which is neither true nor false")
         return renamed(function, {"parameters": "input_schema"})
 
-    def count(self, events: list[Any]) -> Any:
+    def prompt_tokens(self, events: list[Any]) -> Any:
         """`input_tokens` leaves out what a cache served."""
         fresh, *cached = (
-            readout.whole_number(readout.find(events, ("usage", name), ("message", "usage", name)))
+            whole_number(find(events, ("usage", name), ("message", "usage", name)))
             for name in ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         )
         return None if fresh is None else fresh + sum(filter(None, cached))

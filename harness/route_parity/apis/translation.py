@@ -1,17 +1,12 @@
 """Putting a chat request into another API's words: exactly, or not at all."""
 
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from route_parity.core import reading, wire
-from route_parity.core.reading import Reading
-from route_parity.core.template_input import has_media, objects
+from route_parity.core.template_input import objects
 from route_parity.core.wire import Body
-from route_parity.engines.http_route import HttpRoute
-from route_parity.engines.sglang.routes.queued import worker_prompt
-from route_parity.runner.route_specs import older
 
 # They steer generation or label the request. None can reach a prompt, so none is sent.
 _INERT = """
@@ -103,7 +98,7 @@ def _turn(message: Any, at: str) -> Turn:
     role = message.get("role") if isinstance(message, dict) else None
     if not isinstance(role, str) or role not in _TURN_KEYS:
         raise Inexpressible(f"the role of {at}")
-    checked(message, at, "tool_call_id" * (role == "tool"), _TURN_KEYS[role])
+    checked(message, at, "tool_call_id" if role == "tool" else "", _TURN_KEYS[role])
     calls = [_call(call, where) for where, call in _each(message.get("tool_calls", []), f"{at}.tool_calls")]
     reasoning = message.get("reasoning_content")
     content = message.get("content", "" if calls or reasoning else None)
@@ -144,7 +139,7 @@ def as_parts(texts: Iterable[str], kind: str) -> list[Body]:
     return [{"type": kind, "text": text} for text in texts]
 
 
-def _drop_blanks(body: Body) -> bool:
+def drop_blanks(body: Body) -> bool:
     """Clients replay replies whole, with a null or an empty list for each thing that they lacked."""
     blank = [
         (message, key)
@@ -157,38 +152,30 @@ def _drop_blanks(body: Body) -> bool:
     return bool(blank)
 
 
-class Translated(HttpRoute):
-    """Drift on such a route is the server's: the translation adds nothing and loses nothing."""
+class Api(ABC):
+    """Another API than chat."""
 
-    fields: ClassVar[Mapping[str, str]]
-    """The chat fields that the API has words for, each with the first release that reads them."""
+    path: ClassVar[str]
+    fields: ClassVar[str]
+    """The chat fields that it has words for."""
 
-    @abstractmethod
-    def translate(self, body: Body) -> Body:
-        """`body` has only `fields`. Raises Inexpressible."""
+    def __init__(self, require: Callable[[str], None]) -> None:
+        """`require` is called with each of `features` that a request needs, and raises Inexpressible if it may not."""
+        self.require = require
 
-    def needs(self, release: str, what: str) -> None:
-        if older(self.server.release, release):
-            raise Inexpressible(f"{what} before SGLang {release}")
-
-    def body(self, request: str) -> Body | Reading:
-        sent: Body = wire.loads(request)
-        if has_media(sent):
-            return reading.unsupported(f"images, audio and video are not translated for {self.path}")
-        if reason := self.server.cannot_serve(sent):
-            return reading.unsupported(reason)
-        try:
-            return {"model": self.server.model, **self.translate(self._essentials(sent, request))}
-        except Inexpressible as what:
-            return reading.unsupported(wire.encodable(f"{self.path} cannot express {what}"))
-
-    def _essentials(self, sent: Body, request: str) -> Body:
-        template = self.site.template
-        if _drop_blanks(sent) and worker_prompt(template, wire.dumps(sent)) != worker_prompt(template, request):
-            raise Inexpressible("a message's null or empty fields, which this template tells from missing ones")
+    def from_chat(self, sent: Body) -> Body:
+        """Raises Inexpressible."""
         inert = _INERT.split()
         body = {key: value for key, value in sent.items() if key not in inert}
         body = {key: value for key, value in body.items() if value not in (None, _DEFAULTS.get(key))}
-        for key in checked(body, "$", "messages", " ".join(self.fields)):
-            self.needs(self.fields[key], f"$.{key}")
-        return body
+        for key in checked(body, "$", "messages", self.fields):
+            self.require(f"$.{key}")
+        return self._translate(body)
+
+    @abstractmethod
+    def _translate(self, body: Body) -> Body:
+        """`body` has only `fields`."""
+
+    @abstractmethod
+    def prompt_tokens(self, events: list[Any]) -> Any:
+        """The count that a reply reports."""

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import click
 
-from route_parity.cli import explain, gate, listing, retention, serve
+from route_parity.cli import bisect, explain, gate, listing, retention, serve
 from route_parity.core.errors import ParityError
 from route_parity.core.secrets import HIDDEN, hide_in_addresses
 
@@ -27,8 +27,9 @@ def cli() -> None:
     """
 
 
-for _command in (*gate.COMMANDS, *explain.COMMANDS, *retention.COMMANDS, *serve.COMMANDS, *listing.COMMANDS):
-    cli.add_command(_command)
+for _module in (gate, explain, bisect, retention, serve, listing):
+    for _command in _module.COMMANDS:
+        cli.add_command(_command)
 
 
 def _leave(status: int) -> NoReturn:

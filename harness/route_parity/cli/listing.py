@@ -22,18 +22,19 @@ def _rows(what: str, settings: "Settings") -> Iterator[tuple[str, str]]:
         from route_parity.models.manifest import DEFAULT_FAMILIES, load_manifests
 
         for name, manifest in load_manifests([Path(folder) for folder in settings.family_paths]).items():
-            notes = [manifest.model, *["default"] * (name in DEFAULT_FAMILIES)]
-            yield (
-                name,
-                ", ".join(notes + [f"from SGLang {manifest.oldest_release}"] * bool(manifest.oldest_release)),
-            )
+            notes = [manifest.model]
+            if name in DEFAULT_FAMILIES:
+                notes.append("default")
+            if manifest.oldest_release:
+                notes.append(f"from SGLang {manifest.oldest_release}")
+            yield name, ", ".join(notes)
     elif what == "releases":
-        from route_parity.engines.sglang.releases import DEFAULT_RELEASES, OLDEST
+        from route_parity.engines.registry import DEFAULT
 
-        yield from ((release, "default") for release in DEFAULT_RELEASES)
-        yield "latest", f"or any other release from {OLDEST} on"
+        yield from ((release, "default") for release in DEFAULT.project.locked)
+        yield "latest", f"or any other release from {DEFAULT.project.oldest} on"
     elif what == "routes":
-        from route_parity.runner.route_specs import KINDS
+        from route_parity.engines.registry import KINDS
 
         yield from ((name, kind.summary) for name, kind in KINDS.items())
     else:
@@ -74,8 +75,9 @@ def cache(action: str, globs: tuple[str, ...]) -> None:
     chosen = [each for each in folders.entries() if any(fnmatchcase(each.name, f"{glob}*") for glob in globs or "*")]
     sizes = {folder: folders.size(folder) for folder in chosen}
     rows = [(str(folder.relative_to(cache_root())), f"{size / 1e6:>6,.0f} MB") for folder, size in sizes.items()]
-    for folder in chosen if action == "clear" else ():
-        folders.remove(folder)
+    if action == "clear":
+        for folder in chosen:
+            folders.remove(folder)
     total = f"{sum(sizes.values()) / 1e6:,.0f} MB {'removed from' if action == 'clear' else 'in'} {cache_root()}"
     click.echo("\n".join(filter(None, [_table(rows), total])))
 

@@ -44,10 +44,13 @@ _SWITCH = {"default": None}
 OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "families": ("--family", _each("NAME|all", "A template family.")),
     "models": ("--model", _each("REPO[@REV]|DIR", "A model's own template, tokenizer and config.")),
-    "releases": ("--release", _each("VERSION|latest", "An SGLang release.")),
+    "releases": (
+        "--release",
+        _each("BUILD", "An SGLang version, latest, checkout, wheel, git+URL@REV or environment."),
+    ),
     "routes": (
         "--routes",
-        _each("A,B[,C]", "Each is KIND, KIND@RELEASE or KIND=URL; the first is the reference."),
+        _each("A,B[,C]", "Each is KIND, KIND@BUILD or KIND=URL; the first is the reference."),
     ),
     "cases": ("--case", _each("GLOB", "Only these cases, or these cells.")),
     "requests": ("--requests", _each("FILE|-", "Your own requests instead of the built-in cases.")),
@@ -74,7 +77,7 @@ OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         _each("KEY=VALUE", "For the renderers route.", callback=_pairs),
     ),
     "engine": ("--engine", _choice("weightless cpu cuda", "What to start. Default: weightless.")),
-    "sie": ("--sie", _one("VERSION|PATH", "Make queued and chat this SIE's own two routes.")),
+    "sie": ("--sie", _one("BUILD", "Make queued and chat this SIE's own two routes.")),
     "fix": ("--fix", _choice("as-sent", "Run the engine with the as-sent hook.")),
     "weights": (
         "--weights",

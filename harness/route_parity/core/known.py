@@ -8,17 +8,31 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from route_parity.core.cell import UNEXPLAINED
+from route_parity.core.labels import UNKNOWN, is_name
 
 DEFAULT_ROUTES = "queued,chat"
 
 
 @lru_cache(maxsize=1024)
 def _in_range(release: str, wanted: str) -> bool:
-    """`wanted` is a version, or a range such as `>=0.5.20,<1`."""
+    """`wanted` is a label, or a range such as `>=0.5.20,<1`. A range holds versions only, not names."""
     try:
         return SpecifierSet(f"=={wanted}" if wanted[:1].isdigit() else wanted).contains(Version(release), True)
     except (InvalidVersion, InvalidSpecifier):
         return release == wanted
+
+
+def _is_readable(wanted: str) -> bool:
+    if wanted in ("*", UNKNOWN) or is_name(wanted):
+        return True
+    try:
+        if wanted[:1].isdigit():
+            Version(wanted)
+        else:
+            SpecifierSet(wanted)
+    except (InvalidVersion, InvalidSpecifier):
+        return False
+    return bool(wanted.strip())
 
 
 def mark(cause: str, signature: str | None) -> str:
@@ -50,11 +64,13 @@ class Entry(Struct, frozen=True, kw_only=True, rename="kebab", omit_defaults=Tru
         if not self.families or not self.releases:
             raise ValueError('`families` and `releases` cannot be empty; "*" stands for all')
         for wanted in self.releases:
-            try:
-                if wanted not in ("*", "unknown"):
-                    Version(wanted) if wanted[:1].isdigit() else SpecifierSet(wanted or "?")
-            except (InvalidVersion, InvalidSpecifier):
-                raise ValueError(f'{wanted!r} is neither a release nor a range such as ">=0.5.20,<1"') from None
+            if not _is_readable(wanted):
+                raise ValueError(f'{wanted!r} is not a release, a build\'s label or a range such as ">=0.5.20,<1"')
+
+    @property
+    def named_releases(self) -> list[str]:
+        """Those that it names one by one, and not by a range."""
+        return [each for each in self.releases if each[0].isdigit() or is_name(each)]
 
     def has_family(self, family: str) -> bool:
         return family in self.families or "*" in self.families

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal
 
@@ -24,6 +25,27 @@ class FamilyInfo(Struct, frozen=True):
     stand_in: bool
     server_args: tuple[str, ...] = ()
     template_kwargs: dict[str, Any] = {}
+
+
+class BuildKind(StrEnum):
+    RELEASE = "release"
+    CHECKOUT = "checkout"
+    WHEEL = "wheel"
+    GIT = "git"
+    ENVIRONMENT = "environment"
+
+
+class BuildInfo(Struct, frozen=True):
+    """Exactly what ran."""
+
+    engine: str
+    kind: BuildKind
+    version: str | None
+    commit: str | None
+    dirty: bool | None
+    """Its code differed from the commit's. None where there is no commit."""
+    sha256: str
+    """Of the names and contents of its packages' files."""
 
 
 class Shard(Struct, frozen=True):
@@ -54,6 +76,8 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     routes: tuple[str, ...]
     releases: tuple[str, ...]
     families: dict[str, FamilyInfo]
+    builds: dict[str, BuildInfo] = {}
+    """By label, those that the run started."""
     environments: dict[str, dict[str, str]] = {}
     """For each environment that was used, the packages that bear on a prompt."""
     flags: dict[str, Any] = {}

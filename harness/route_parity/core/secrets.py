@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from route_parity.core.errors import ParityError
+
 HIDDEN = "[hidden]"
 
 _HARMLESS = re.compile(
@@ -16,6 +18,10 @@ _TO_ITS_END = r"""\S*[^\s'".,;:)}]"""
 _URL = re.compile(rf"(?P<scheme>(?<=\w)://|(?:(?<=http)|(?<=https)):/)(?P<rest>{_TO_ITS_END})")
 _BARE_LOGIN = re.compile(r"(?<![\w.%+-])[\w.%+-]+:(?!/)\S{1,2000}@(?=[\w\[])")
 _BARE_QUERY = re.compile(rf"(?<=[\w/])\?[\w.%-]+={_TO_ITS_END}")
+# The `@` of a git revision follows no login, and ssh's `git@` is everyone's.
+_GIT_REVISION = re.compile(
+    r"(git\+(?:file://|\w+://(?:git@)?[\w.-]+(?::\d+)?/)[^\s@?#:]*(?:@[^\s@?#:,]+)?(?![^\s,]*[@?]))"
+)
 
 
 def public_url(text: str) -> str:
@@ -25,6 +31,14 @@ def public_url(text: str) -> str:
     scheme, host, path = parts.groups("")
     # A password with an unescaped `/`, `?` or `#` would be taken for a port.
     return scheme + ((host + path).rstrip("/") if re.fullmatch(r"(\[.*\]|[^:]*)(:\d*)?", host) else HIDDEN)
+
+
+def split_url_prefix(value: str) -> tuple[str | None, str]:
+    """`URL=VALUE` is for that server only."""
+    found = re.fullmatch(r"(https?://[^=]*)=(.*)", value, re.DOTALL)
+    if found and "?" in found[1]:
+        raise ParityError(f"name {public_url(found[1])} without its query where a setting is for it alone")
+    return (public_url(found[1]), found[2]) if found else (None, value)
 
 
 def _hidden_url(url: re.Match[str]) -> str:
@@ -39,14 +53,28 @@ def _hidden_url(url: re.Match[str]) -> str:
     return url["scheme"] + login + place + anchor + (f"?{HIDDEN}" if question_mark else "")
 
 
+def _around_git_revisions(hide: Callable[[str], str], text: str) -> str:
+    pieces = _GIT_REVISION.split(text)
+    pieces[::2] = map(hide, pieces[::2])
+    return "".join(pieces)
+
+
+def _hide_in_urls(text: str) -> str:
+    return _URL.sub(_hidden_url, text)
+
+
+def _hide_in_addresses(text: str) -> str:
+    return _BARE_QUERY.sub(f"?{HIDDEN}", _BARE_LOGIN.sub(f"{HIDDEN}@", _hide_in_urls(text)))
+
+
 def hide_in_urls(text: str) -> str:
     """The text, with the user, password and query of each URL in it hidden."""
-    return _URL.sub(_hidden_url, text)
+    return _around_git_revisions(_hide_in_urls, text)
 
 
 def hide_in_addresses(text: str) -> str:
     """As `hide_in_urls`, and also where an address was typed without its scheme."""
-    return _BARE_QUERY.sub(f"?{HIDDEN}", _BARE_LOGIN.sub(f"{HIDDEN}@", hide_in_urls(text)))
+    return _around_git_revisions(_hide_in_addresses, text)
 
 
 def is_harmless(text: str) -> bool:

@@ -1,1 +1,1 @@
-"""Each folder is one engine, and `registry` lists them. The modules beside them say what an engine offers."""
+"""Each folder is one engine, and `registry` lists them. `base` says what an engine offers."""

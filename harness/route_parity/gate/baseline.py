@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from route_parity.core.cell import Output
-from route_parity.gate.place import Place, release_order
+from route_parity.core.labels import release_order
+from route_parity.gate.place import Place
 from route_parity.gate.set_up import USUAL, Facts, flags_of
 
 

@@ -12,9 +12,10 @@ from route_parity.core.cell import Output
 from route_parity.core.errors import InputError
 from route_parity.core.keys import short_hash
 from route_parity.core.known import DEFAULT_ROUTES
+from route_parity.core.labels import release_order
 from route_parity.core.reading import Outcome
 from route_parity.gate.baseline import Baseline, Excuse, Record, Slot, SlotInfo
-from route_parity.gate.place import Place, release_order
+from route_parity.gate.place import Place
 from route_parity.gate.set_up import USUAL, Facts
 from route_parity.system.text import read_text
 

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import product
 from typing import NamedTuple
 
 from msgspec import structs
 
 from route_parity.core.cell import Cell, Output, Verdict
 from route_parity.core.errors import ParityError
-from route_parity.core.report import Changes, GateInfo, Report, RunInfo
+from route_parity.core.labels import is_name, release_order
+from route_parity.core.report import BuildKind, Changes, GateInfo, Report, RunInfo
 from route_parity.gate import set_up
 from route_parity.gate.gate import Gate
 from route_parity.gate.known import Known
-from route_parity.gate.place import release_order
 from route_parity.system.disk_list import DiskList
 
 
@@ -38,6 +39,15 @@ def _judged_whole(report: Report, info: GateInfo) -> Report:
     return _judged(report, Gate(report.run.known, report.run.flags.get("known", ""), info, day))
 
 
+def _check_same_code(runs: Sequence[RunInfo]) -> None:
+    """A checkout keeps its label from commit to commit. A release's files differ only by the Python they are for."""
+    hashes: dict[str, str] = {}
+    for run in runs:
+        for label, build in run.builds.items():
+            if build.kind is not BuildKind.RELEASE and hashes.setdefault(label, build.sha256) != build.sha256:
+                raise ParityError(f"these reports are not parts of one run: they differ in the code of {label}")
+
+
 def _check_belong_together(runs: Sequence[RunInfo]) -> None:
     def shared(run: RunInfo) -> dict[str, object]:
         ours = ("known", "releases", "families") if run.shard is None else ("known",)
@@ -55,6 +65,7 @@ def _check_belong_together(runs: Sequence[RunInfo]) -> None:
     for run in runs[1:]:
         if differing := [name for name, value in shared(run).items() if value != shared(runs[0])[name]]:
             raise ParityError(f"these reports are not parts of one run: they differ in {', '.join(differing)}")
+    _check_same_code(runs)
     if runs[0].shard:
         present = Counter(run.shard.index for run in runs if run.shard)
         count = runs[0].shard.count
@@ -69,6 +80,23 @@ def _gate_info(report: Report) -> GateInfo:
     return report.gate or GateInfo(set_up.name_of(report.run.flags))
 
 
+def _merged_cells(reports: Sequence[Report], families: list[str], releases: list[str]) -> DiskList[Cell]:
+    """In the order of one whole run."""
+    sections = {slot: number for number, slot in enumerate(product(families, releases))}
+    cells = DiskList(Cell)
+    owners: dict[tuple[str, str], Report] = {}
+    for report in reports:
+        slot = ("", "")
+        for cell in report.cells:
+            if owners.setdefault((cell.family, cell.release), report) is not report:
+                raise ParityError(f"two reports both have {cell.family} on {cell.release}")
+            # A case's cells stay together, though its routes may run different releases. The first places them.
+            if cell.family != slot[0] or cell.routes[1] == report.run.routes[1]:
+                slot = (cell.family, cell.release)
+            cells.append(cell, sections[slot])
+    return cells
+
+
 def merged(reports: Sequence[Report]) -> Report:
     """All the shards of a run, or runs that differ only in families and releases."""
     runs = [report.run for report in reports]
@@ -79,24 +107,15 @@ def merged(reports: Sequence[Report]) -> Report:
         return reports[0]
     families = list(dict.fromkeys(family for run in runs for family in run.scope.families))
     releases = sorted({release for run in runs for release in run.releases}, key=release_order)
-    cells, owners = DiskList(Cell), dict[tuple[str, str], int]()
-    for owner, report in enumerate(reports):
-        column, family = 0, None
-        for position, cell in enumerate(report.cells):
-            if owners.setdefault((cell.family, cell.release), owner) != owner:
-                raise ParityError(f"two reports both have {cell.family} on {cell.release}")
-            # The routes of one engine may run different releases: the first names its column.
-            if cell.family != family or cell.routes[1] == report.run.routes[1]:
-                family = cell.family
-                column = families.index(family) * len(releases) + releases.index(cell.release)
-            cells.put((column << 32) + position, cell)
+    cells = _merged_cells(reports, families, releases)
     infos = {name: info for run in runs for name, info in run.families.items()}
     info = structs.replace(
         runs[0],
         started=min(run.started for run in runs),
         releases=runs[0].releases if runs[0].shard else tuple(releases),
         families={name: infos[name] for name in families if name in infos},
-        environments=dict(sorted(item for run in runs for item in run.environments.items())),
+        builds=dict(sorted({label: build for run in runs for label, build in run.builds.items()}.items())),
+        environments=dict(sorted({name: each for run in runs for name, each in run.environments.items()}.items())),
         shard=None,
         labels=tuple(dict.fromkeys(label for run in runs for label in run.labels)),
         scope=structs.replace(runs[0].scope, families=tuple(families)),
@@ -143,19 +162,20 @@ def _kind_of_change(now: _State, was: _State | None) -> str | None:
     return None if same_finding and not any(moved) else "changed"
 
 
-def _newest(run: RunInfo) -> str | None:
-    return max(run.releases, key=release_order, default=None)
+def _newest(run: RunInfo) -> str:
+    versions = [each for each in run.releases if not is_name(each)]
+    return max(versions or run.releases, key=release_order, default="")
 
 
 def compared(report: Report, earlier: Report) -> Report:
-    """A release that is newer than any in the earlier run is compared with that run's newest."""
+    """A build that the earlier run lacks is compared with that run's newest release, unless it is older."""
     before = {cell.id: _state(cell) for cell in earlier.cells}
-    newest = _newest(earlier.run) or ""
+    newest = _newest(earlier.run)
     unseen = dict.fromkeys(before)
     ids: dict[str, list[str]] = {"new": [], "fixed": [], "changed": []}
     for cell in report.cells:
         unseen.pop(cell.id, None)
-        succeeds = release_order(cell.release) > release_order(newest)
+        succeeds = cell.release not in earlier.run.releases and release_order(cell.release) > release_order(newest)
         was = before.get(cell.id.replace(f"/{cell.release}/", f"/{newest}/", 1) if succeeds else cell.id)
         if kind := _kind_of_change(_state(cell), was):
             ids[kind].append(cell.id)

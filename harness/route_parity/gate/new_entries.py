@@ -7,8 +7,9 @@ from typing import NamedTuple
 from route_parity.core import forms
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.known import Entry
+from route_parity.core.labels import release_order
 from route_parity.gate.claims import Choice, Claim, Entries, choices_of
-from route_parity.gate.place import Place, place_of, release_order
+from route_parity.gate.place import Place, place_of
 
 
 class _Subject(NamedTuple):

@@ -3,8 +3,6 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
 from route_parity.core.cell import Cell
 from route_parity.core.known import Entry
 
@@ -29,10 +27,3 @@ def _place(routes: tuple[str, str], family: str, release: str) -> Place:
 def holds_at(entry: Entry, place: Place) -> bool:
     same_routes = entry.routes.replace(" ", "") == place.routes
     return same_routes and entry.has_family(place.family) and entry.has_release(place.release)
-
-
-def release_order(release: str) -> Version:
-    try:
-        return Version(release)
-    except InvalidVersion:
-        return Version("0")

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from route_parity.core.keys import short_hash
-from route_parity.core.report import RunInfo
+from route_parity.core.report import BuildKind, RunInfo
 from route_parity.gate.place import Place
 
 USUAL = ""
@@ -69,6 +69,9 @@ def facts_of(run: RunInfo, place: Place) -> Facts:
     build = {"release": place.release}
     build |= {f"the reference's {name}": run.versions[name] for name in _RENDER_THE_REFERENCE if name in run.versions}
     build |= run.environments.get(place.release, {})
+    code = run.builds.get(place.release)
+    if code and code.kind is not BuildKind.RELEASE:
+        build["code"] = code.sha256[:12]
     # Where a family's files lie says nothing that their hashes do not.
     flags = {name: value for name, value in _bearing(run.flags).items() if name != "family_paths"}
     if family is None:

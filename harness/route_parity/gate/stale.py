@@ -84,7 +84,7 @@ class Staleness:
             return False
         families = scope.usual_families if "*" in entry.families else entry.families
         releases = {release for release in scope.usual_releases if entry.has_release(release)}
-        releases |= {release for release in entry.releases if release[0].isdigit()}
+        releases |= set(entry.named_releases)
         return (
             set(families) <= set(scope.families)
             and set(product(families, releases)) <= {(place.family, place.release) for place in places}

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from route_parity.core.errors import EngineError
@@ -16,17 +14,17 @@ from route_parity.core.progress import Progress
 from route_parity.system import process
 from route_parity.system.cache import ELSEWHERE, cached_folder
 
-# SGLang publishes no wheel for a newer Python; there, uv finds or fetches one.
+# Engines publish no wheels for a newer Python; there, uv finds or fetches one.
 PYTHON = str(Path(sys.executable).resolve()) if sys.version_info < (3, 14) else "3.13"
 _ADVICE = {
     "No space left|Read-only file|Permission denied": f"It fills uv's cache (UV_CACHE_DIR), then ours. {ELSEWHERE}",
     "Failed to fetch|Failed to download|error sending request": (
         "A first run needs the package index. Check the network, or name a mirror in UV_DEFAULT_INDEX."
     ),
-    "matching platform tag|for the current platform|sglang\\S* has no (usable )?wheels": (
-        "SGLang's wheels need Linux with glibc 2.34 or later. On this system, check a running server with --url."
+    "matching platform tag|for the current platform|has no (usable )?wheels": (
+        "An engine's wheels need Linux with glibc 2.34 or later. On this system, check a running server with --url."
     ),
-    "no version of sglang==": "Check the release's number; `--release latest` is the newest that the index has.",
+    r"there is no version of \S+==": "Check that version's number; `latest` is the newest release that the index has.",
 }
 
 
@@ -53,21 +51,27 @@ class Environment:
         """Arguments as for `uv pip install`."""
         uv("pip", "install", "--python", self.python, *arguments, failure=f"cannot install {self.title}")
 
+    def uninstall(self, distribution: str) -> None:
+        uv("pip", "uninstall", "--python", self.python, distribution, failure=f"cannot install {self.title}")
+
+    @property
+    def site_packages(self) -> Path:
+        return next(self.path.glob("lib/python3.*/site-packages"))
+
+    def folder_of(self, package: str) -> Path:
+        if not (self.site_packages / package).is_dir():
+            raise EngineError(f"{self.title} does not hold the {package} package")
+        return self.site_packages / package
+
     def _installed(self, name: str) -> list[metadata.Distribution]:
-        folders = [str(folder) for folder in self.path.glob("lib/python3.*/site-packages")]
-        return list(metadata.distributions(name=name, path=folders))
+        return list(metadata.distributions(name=name, path=[str(self.site_packages)]))
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
         return {name: each.version for name in names for each in self._installed(name)}
 
-    def requirements_of(self, package: str) -> dict[str, Requirement]:
-        """What an installed package's own metadata asks for on this system, extras aside."""
-        declared = map(Requirement, self._installed(package)[0].requires or [])
-        return {
-            canonicalize_name(each.name): each
-            for each in declared
-            if each.marker is None or each.marker.evaluate({"extra": ""})
-        }
+    def requirements_of(self, distribution: str) -> list[str]:
+        """What an installed package's own metadata asks for."""
+        return self._installed(distribution)[0].requires or []
 
 
 def environment(

@@ -1,4 +1,4 @@
-"""A family, ready to serve: a model folder and the flags that go with it."""
+"""A family, ready to serve: a model folder, and what its manifest says of serving it."""
 
 import json
 from collections.abc import Iterable
@@ -7,11 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from packaging.version import Version
-
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
-from route_parity.engines.sglang.pasted import sglang_flags
 from route_parity.models import hub
 from route_parity.models.manifest import Manifest
 from route_parity.models.standin import stand_in_folder
@@ -21,11 +18,15 @@ from route_parity.models.standin import stand_in_folder
 class Family:
     name: str
     model: str
-    """What a server is told to load: a repo name, or an absolute path. SGLang reads meaning into it."""
+    """What a server is told to load: a repo name, or an absolute path. Engines read meaning into it."""
     folder: Path
     stand_in: bool
+    is_named_model: bool = False
+    """The user named the model itself, and not a manifest."""
+    tool_call_parser: str | None = None
+    reasoning_parser: str | None = None
     server_args: tuple[str, ...] = field(default=(), repr=False)
-    """With their real values. `public_flags` gives the form to show."""
+    """As the manifest has them, secrets and all."""
     template_kwargs: dict[str, Any] = field(default_factory=dict)
     oldest_release: str | None = None
     trust_remote_code: bool = False
@@ -42,39 +43,19 @@ class Family:
     def multimodal(self) -> bool:
         return "vision_config" in self.config
 
-    def unsupported_on(self, release: str) -> str | None:
-        if self.oldest_release and Version(release) < Version(self.oldest_release):
-            return f"{self.name} needs SGLang {self.oldest_release} or later"
-        return None
-
-    def launch_flags(self, directory: Path) -> list[str]:
-        """For a server that runs in `directory`, where a link gives the folder its model's name."""
-        link = directory / self.model
-        if not link.exists():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(self.folder)
-        return [
-            *self.server_args,
-            "--model-path",
-            self.model,
-            *["--trust-remote-code"] * self.trust_remote_code,
-        ]
-
 
 def from_manifest(name: str, manifest: Manifest, progress: Progress, *, own_model: bool, code: bool) -> Family:
-    parsers = {
-        "--tool-call-parser": manifest.tool_call_parser,
-        "--reasoning-parser": manifest.reasoning_parser,
-    }
-    flags = [word for flag, parser in parsers.items() if parser for word in (flag, parser)]
+    folder = (
+        hub.download(manifest.model, progress, code=code) if own_model else stand_in_folder(name, manifest, progress)
+    )
     return Family(
         name=name,
         model=manifest.model.partition("@")[0],
-        folder=hub.download(manifest.model, progress, code=code)
-        if own_model
-        else stand_in_folder(name, manifest, progress),
+        folder=folder,
         stand_in=not own_model,
-        server_args=(*flags, *sglang_flags(manifest.server_args)),
+        tool_call_parser=manifest.tool_call_parser,
+        reasoning_parser=manifest.reasoning_parser,
+        server_args=manifest.server_args,
         template_kwargs=manifest.template_kwargs,
         oldest_release=manifest.oldest_release,
         trust_remote_code=code,
@@ -94,7 +75,7 @@ def from_model(model: str, progress: Progress, *, code: bool, manifests: Iterabl
     local = Path(model).is_dir()
     folder = Path(model).resolve() if local else hub.download(model, progress, code=code)
     served_as = str(folder) if local else model.partition("@")[0]
-    family = Family(model_name(model), served_as, folder, stand_in=False, trust_remote_code=code)
+    family = Family(model_name(model), served_as, folder, stand_in=False, is_named_model=True, trust_remote_code=code)
     kind = family.config.get("model_type")
     # What keeps an old release from serving a built-in family is its architecture.
     alike = (each.oldest_release for each in manifests if each.architecture.config.get("model_type") == kind)

@@ -65,6 +65,7 @@ def write_bundle(
     versions |= {
         "release": cell.release,
         "family": run.families.get(cell.family),
+        "builds": run.builds,
         "environments": run.environments,
     }
     files = _files(cell, replays, one_server) | {

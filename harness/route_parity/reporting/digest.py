@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from route_parity.core.cell import CHANGED, UNEXPLAINED, Cell, Departure, Evidence, Verdict
 from route_parity.core.known import mark
+from route_parity.core.labels import release_order
 from route_parity.core.report import Report
 from route_parity.reporting import excerpt, visible, wording
 from route_parity.reporting.per_report import once_per_report
@@ -295,7 +296,7 @@ class Digest:
     def releases(self) -> list[str]:
         """Oldest first."""
         releases = dict.fromkeys(release for _, _, release in self.grid)
-        return sorted(releases, key=lambda release: [int(part) for part in re.findall(r"\d+", release)])
+        return sorted(releases, key=release_order)
 
     def label(self, row: Row) -> str:
         return visible.line(f"{row.family} ({row.route})" if self.several_routes else row.family)

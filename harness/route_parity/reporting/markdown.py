@@ -118,7 +118,7 @@ def _summary(report: Report, digest: Digest) -> Iterator[str]:
         yield "\n".join(items) or "Nothing changed."
     cells = wording.plural(report.counts.total(), "cell")
     yield f"{cells} of {_code(wording.subject(report.run))}: {wording.tally(report.standings) or 'none'}."
-    for label in report.run.labels:
+    for label in wording.notes(report.run):
         yield f"> Note: {_prose(label)}"
     for title, messages in (("Errors", report.errors), ("Gate failures", report.failures)):
         if messages:
@@ -168,7 +168,8 @@ def write(report: Report, out: TextIO) -> None:
 def bug_report(cell: Cell, causes: dict[str, CauseInfo], run: RunInfo) -> str:
     """An issue's text for one cell, to sit in a folder beside `reproduce.sh`."""
     reference, other = (_code(visible.line(route)) for route in cell.routes)
-    where = f"{_code(visible.line(cell.family))} on SGLang {_code(visible.line(cell.release))}"
+    engine = f"{run.builds[cell.release].engine} " if cell.release in run.builds else ""
+    where = f"{_code(visible.line(cell.family))} on {engine}{_code(visible.line(cell.release))}"
     relation = "differs from" if cell.drifts else f"({cell.verdict}) against"
     seen = list(excerpt.observations(cell))
     if counts := wording.token_counts(cell):

@@ -37,6 +37,8 @@ def write(report: Report, out: TextIO) -> None:
     head |= {name: getattr(report, name) for name in _Stored.__struct_fields__ if name not in ("format", "cells")}
     if report.gate is None:
         del head["gate"]
+    if not report.run.builds:
+        head["run"] = {name: value for name, value in msgspec.structs.asdict(report.run).items() if name != "builds"}
     out.write(msgspec.json.format(msgspec.json.encode(head), indent=1).decode().removesuffix("\n}") + ',\n "cells": [')
     for position, cell in enumerate(report.cells):
         out.write(("," if position else "") + "\n  " + msgspec.json.encode(cell).decode())

@@ -218,7 +218,7 @@ def _closing(screen: _Screen, report: Report, path: str) -> None:
             for number, line in enumerate(visible.message(message)):
                 screen.prose(line, "  | " if number else "  - ")
     screen.line()
-    for label in report.run.labels:
+    for label in wording.notes(report.run):
         screen.prose(visible.line(label), "Note: ", "dim")
     if report.counts:
         screen.line(f"{wording.plural(report.counts.total(), 'cell')}: ", _tally(report.standings))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from route_parity.core.cell import CHANGED, UNCOMPARED, Answers, Cell, Verdict
-from route_parity.core.report import Report, RunInfo
+from route_parity.core.report import BuildInfo, BuildKind, Report, RunInfo
 from route_parity.reporting import visible
 
 ALARMING: tuple[str, ...] = (Verdict.UNMEASURED, Verdict.DRIFT, CHANGED, UNCOMPARED, Verdict.SAME_COUNT)
@@ -12,6 +12,13 @@ WORST_FIRST = (*ALARMING, Verdict.KNOWN, Verdict.MATCH, Verdict.REFUSED, Verdict
 CODE = re.compile("`([^`]+)`")
 """Splits a sentence into words and code, in turn."""
 NOTHING_COMPARED = "No cell was compared, so this run shows nothing."
+_BUILD_KINDS = {
+    BuildKind.RELEASE: "as published",
+    BuildKind.CHECKOUT: "from a checkout",
+    BuildKind.WHEEL: "from a wheel",
+    BuildKind.GIT: "from a git revision",
+    BuildKind.ENVIRONMENT: "from an existing environment",
+}
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
@@ -90,6 +97,19 @@ def outcome(report: Report) -> tuple[str, str]:
     return ("Passed", "Failed", "Incomplete")[report.exit_status], "; ".join(said)
 
 
+def _build(build: BuildInfo) -> str:
+    parts = [f"{build.engine} {build.version or 'of unknown version'}", _BUILD_KINDS[build.kind]]
+    if build.commit:
+        parts.append(f"commit {build.commit[:10]}" + (" with uncommitted edits" if build.dirty else ""))
+    return ", ".join(parts)
+
+
+def notes(run: RunInfo) -> list[str]:
+    """What a reader of any report must know: what the user's own builds were, and what stood in for what."""
+    own = {label: build for label, build in run.builds.items() if build.kind is not BuildKind.RELEASE}
+    return [*(f"{label} is {_build(build)}, code {build.sha256[:12]}." for label, build in own.items()), *run.labels]
+
+
 def provenance(run: RunInfo, families: Iterable[str]) -> list[tuple[str, str]]:
     """The versions, hashes and flags that someone needs to get the same prompts."""
 
@@ -97,6 +117,7 @@ def provenance(run: RunInfo, families: Iterable[str]) -> list[tuple[str, str]]:
         return ", ".join(f"{name} {value}" for name, value in values.items())
 
     rows = [("started", run.started), ("engine", run.engine), ("versions", listed(run.versions))]
+    rows += [(f"build {label}", f"{_build(build)}, sha256 {build.sha256}") for label, build in run.builds.items()]
     rows += [(f"environment {name}", listed(packages)) for name, packages in run.environments.items()]
     rows.append(("flags", listed(run.flags)))
     for name in families:

@@ -1,4 +1,4 @@
-"""The releases at which a request's prompt changes."""
+"""The builds at which a request's prompt changes."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,86 +9,116 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from route_parity.checks.prompt.judge import Judge
+from route_parity.core import reading
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.errors import ParityError
 from route_parity.core.reading import Outcome, Reading
-from route_parity.engines.sglang.releases import DEFAULT_RELEASES
 from route_parity.runner.channel import Channel
-from route_parity.runner.matrix import MatrixSlot
-from route_parity.runner.open_routes import open_rig
+from route_parity.runner.history import Step
+from route_parity.runner.open_routes import OpenRoutes
+from route_parity.runner.opening import open_routes
 from route_parity.runner.session import Session
 
 _AT_ONCE = 2
 
 
 @dataclass(frozen=True)
-class Probe:
+class _Probe:
+    routes: OpenRoutes
     channel: Channel
-    case: Case
     reading: Reading
 
     @property
     def prompt(self) -> object:
-        """Two releases may word one refusal differently."""
+        """Two builds may word one refusal differently."""
         return self.reading.ids, self.reading.count
 
 
 @dataclass(frozen=True)
+class Change:
+    step: Step
+    cell: Cell
+    """It compares the step with the last one before it that could be tried."""
+    suspects: list[Step]
+    """Those in between, which could not be tried."""
+
+
+@dataclass(frozen=True)
 class Bisection:
-    changes: list[Cell]
-    """Each compares a release with the last one before it that could be tried."""
-    tried: list[str]
-    not_tried: list[str]
-    unusable: dict[str, str]
+    changes: list[Change]
+    tried: list[Step]
+    not_tried: list[Step]
+    unusable: dict[Step, str]
     failed: bool
-    """Some release could not be measured, as opposed to not supporting the family."""
+    """Some build could not be measured, as opposed to not supporting the family."""
 
 
-def bisect(session: Session, family: str, case: Case, releases: Sequence[str]) -> Bisection:
-    """Halve each stretch whose ends differ. The default releases come first: they are usually built."""
-    probes: dict[str, Probe] = {}
-    unusable: dict[str, Reading] = {}
+def _probe(session: Session, family: str, case: Case, step: Step, stack: ExitStack) -> _Probe | Reading:
+    """The reading alone, if it shows nothing of the build."""
+    try:
+        slot = session.placement.slot(family, step.server())
+    except ParityError as error:
+        return reading.failed(str(error))
+    routes = stack.enter_context(open_routes(session, slot))
+    channel = routes.channels[-1]
+    (read,) = channel.read([routes.as_sent(case)])
+    if isinstance(channel, Channel) and read.outcome in (Outcome.SERVED, Outcome.REFUSED):
+        return _Probe(routes, channel, channel.with_text(read))
+    return read
+
+
+def _differing(steps: Sequence[Step], probes: dict[Step, _Probe]) -> list[tuple[Step, Step]]:
+    tried = [each for each in steps if each in probes]
+    return [(old, new) for old, new in pairwise(tried) if probes[old].prompt != probes[new].prompt]
+
+
+def _between(steps: Sequence[Step], old: Step, new: Step) -> list[Step]:
+    return list(steps[steps.index(old) + 1 : steps.index(new)])
+
+
+def _next_steps(usable: Sequence[Step], probes: dict[Step, _Probe]) -> list[Step]:
+    """Both ends, and the middle of each stretch whose ends differ."""
+    ends = [each for each in dict.fromkeys([*usable[:1], *usable[-1:]]) if each not in probes]
+    stretches = [_between(usable, old, new) for old, new in _differing(usable, probes)]
+    return ends + [stretch[len(stretch) // 2] for stretch in stretches if stretch]
+
+
+def bisect(session: Session, family: str, case: Case, steps: Sequence[Step]) -> Bisection:
+    probes: dict[Step, _Probe] = {}
+    unusable: dict[Step, Reading] = {}
     with ExitStack() as stack, ThreadPoolExecutor(_AT_ONCE) as pool:
-
-        def probe(release: str) -> None:
-            rig = stack.enter_context(open_rig(MatrixSlot(session, family, release)))
-            channel, reading = rig.channels[-1], rig.read([case])[0][-1]
-            if isinstance(channel, Channel) and reading.outcome in (Outcome.SERVED, Outcome.REFUSED):
-                probes[release] = Probe(channel, rig.as_sent(case), channel.with_text(reading))
-            else:
-                unusable[release] = reading
-
-        wanted = [each for each in releases if each in DEFAULT_RELEASES]
-        while True:
-            list(pool.map(probe, wanted))
-            usable = [each for each in releases if each not in unusable]
-            tried = [each for each in usable if each in probes]
-            differing = [(old, new) for old, new in pairwise(tried) if probes[old].prompt != probes[new].prompt]
-            between = (usable[usable.index(old) + 1 : usable.index(new)] for old, new in differing)
-            ends = (each for each in dict.fromkeys(usable[:1] + usable[-1:]) if each not in probes)
-            wanted = [*ends, *(stretch[len(stretch) // 2] for stretch in between if stretch)]
-            if not wanted:
-                break
-        if len(tried) < 2:
-            reasons = "; ".join(f"{release}: {each.message}" for release, each in unusable.items())
-            raise ParityError(f"fewer than two releases could serve this request. {reasons}".strip())
-        changes = [_change(session, family, old, new, probes) for old, new in differing]
+        wanted = [each for each in steps if each.at_hand] or _next_steps(steps, probes)
+        while wanted:
+            results = pool.map(lambda step: _probe(session, family, case, step, stack), wanted)
+            for step, result in zip(wanted, results, strict=True):
+                if isinstance(result, _Probe):
+                    probes[step] = result
+                else:
+                    unusable[step] = result
+            wanted = _next_steps([each for each in steps if each not in unusable], probes)
+        if len(probes) < 2:
+            reasons = "; ".join(f"{step.label}: {each.message}" for step, each in unusable.items())
+            raise ParityError(f"fewer than two builds could serve this request. {reasons}".strip())
+        changes = [
+            Change(new, _compared(case, probes[old], probes[new]), _between(steps, old, new))
+            for old, new in _differing(steps, probes)
+        ]
     return Bisection(
         changes,
-        tried,
-        [each for each in usable if each not in probes],
-        {release: unusable[release].message for release in releases if release in unusable},
+        [each for each in steps if each in probes],
+        [each for each in steps if each not in probes and each not in unusable],
+        {step: unusable[step].message for step in steps if step in unusable},
         any(each.outcome is Outcome.FAILED for each in unusable.values()),
     )
 
 
-def _change(session: Session, family: str, old: str, new: str, probes: dict[str, Probe]) -> Cell:
-    before, after = probes[old], probes[new]
-    judge = Judge(after.channel.route.site.template, after.case.request, after.case.after)
+def _compared(case: Case, before: _Probe, after: _Probe) -> Cell:
+    sent, slot = after.routes.as_sent(case), after.routes.slot
+    judge = Judge(after.channel.template, sent.request, sent.after)
     finding = judge.compare(before.channel.side(before.reading), after.channel.side(after.reading))
-    assert finding.verdict is Verdict.DRIFT
-    counts = (before.reading.count, after.reading.count)
-    cell = MatrixSlot(session, family, new).cell(after.case.id, -1, finding, counts, session.family(family).stand_in)
-    kind = session.routes[-1].kind
-    return replace(cell, routes=(f"{kind}@{old}", f"{kind}@{new}"))
+    if finding.verdict is not Verdict.DRIFT:
+        raise ParityError(f"{slot.release} did not answer the same way twice. {finding.note}")
+    cell = slot.cell(case.id, -1, finding, (before.reading.count, after.reading.count), after.routes.stand_in)
+    kind = slot.targets[-1].kind_name
+    return replace(cell, routes=(f"{kind}@{before.routes.slot.release}", f"{kind}@{slot.release}"))

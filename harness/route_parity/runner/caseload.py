@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
@@ -25,8 +25,8 @@ class Caseload:
     def __init__(self, cases: Iterable[Case] = ()) -> None:
         self.ids: list[str] = []
         self.errors: list[str] = []
-        self._shelf = DiskList(Case)
-        self._twins = KeyOrderVariants(lambda position: self._shelf[position].request)
+        self._cases = DiskList(Case)
+        self._variants = KeyOrderVariants(lambda position: self._cases[position].request)
         self._digest = hashlib.sha256()
         self._built_in: frozenset[str] = frozenset()
         self.add(cases)
@@ -58,7 +58,7 @@ class Caseload:
 
     def add(self, cases: Iterable[Case]) -> None:
         for case in cases:
-            self._shelf.put(len(self.ids), self._twins.with_earlier(case, len(self.ids)))
+            self._cases.append(self._variants.with_earlier(case, len(self.ids)))
             self._digest.update(f"{case.id}{case.after}{case.request}".encode())
             self.ids.append(case.id)
 
@@ -70,7 +70,7 @@ class Caseload:
         return self._digest.hexdigest()
 
     def at(self, positions: Iterable[int]) -> Iterator[Case]:
-        return (self._shelf[position] for position in positions)
+        return (self._cases[position] for position in positions)
 
 
 def request_names(paths: Sequence[str]) -> list[str]:
@@ -103,15 +103,21 @@ class Selector:
     route: str = "*"
 
 
-def selector(pattern: str, ids: Sequence[str], routes: Sequence[str]) -> Selector:
+def selector(pattern: str, ids: Sequence[str], routes: Sequence[str], labels: Container[str]) -> Selector:
+    """`labels` are those of the builds that the run names."""
     if positions := matching(pattern, ids):
         return Selector("*", "*", positions)
     family, release, case, *_ = [*pattern.split("/", 2), "*", "*"]
-    route = next((each for each in routes[1:] if len(routes) > 2 and case.endswith(f"/{each}")), "*")
-    case = case if route == "*" else case.removesuffix(f"/{route}")
-    if re.match(r"[\d*]|latest$|unknown$", release) and "/" in pattern:
+    # Only where there are several does a cell's id end in its route.
+    compared = routes[1:] if len(routes) > 2 else []
+    route = next((each for each in compared if case.endswith(f"/{each}")), "*")
+    if route != "*":
+        case = case.removesuffix(f"/{route}")
+    if "/" in pattern and (release in labels or re.match(r"[\d*]|latest$|unknown$", release)):
         if positions := matching(case, ids):
             return Selector(family, release, positions, route)
         pattern = case
+    elif case in ids:
+        raise ParityError(f"{release} is not one of this run's builds: give that build with --release")
     nearest = unknown("case", pattern, list(ids[:5000])).partition("; choose from")[0]
     raise ParityError(f"{nearest} (`route-parity list cases` shows the ids)")

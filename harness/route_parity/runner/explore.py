@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, repeat
 
 from route_parity.core.case import Case, request_text
 from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
 from route_parity.core.errors import ParityError
 from route_parity.requests.generated import sample
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.matrix import MatrixSlot
-from route_parity.runner.open_routes import Judges, OpenRoutes, open_rigs
+from route_parity.runner.judging import CaseJudge
+from route_parity.runner.open_routes import OpenRoutes
+from route_parity.runner.opening import open_all
 from route_parity.runner.repro import shrink
 from route_parity.runner.session import Session
 
@@ -39,43 +40,47 @@ def _rounds(seed: str) -> Iterator[list[Case]]:
         yield list(load.at(range(start, len(load.ids))))
 
 
+def _cells_by_case(opened: list[OpenRoutes], cases: list[Case]) -> Iterator[list[tuple[OpenRoutes, Cell]]]:
+    with ThreadPoolExecutor(len(opened)) as pool:
+        by_slot = list(pool.map(OpenRoutes.read_pairs, opened, repeat(cases)))
+    for case, *pairs in zip(cases, *by_slot, strict=True):
+        judge = CaseJudge(case, None)
+        yield [(routes, cell) for routes, each in zip(opened, pairs, strict=True) for cell in judge.cells(routes, each)]
+
+
 def _explore(
-    rigs: list[OpenRoutes], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]
+    opened: list[OpenRoutes], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]
 ) -> None:
-    with ThreadPoolExecutor(len(rigs)) as pool:
-        for cases in _rounds(seed):
-            result.requests += len(cases)
-            for case, *readings in zip(cases, *pool.map(OpenRoutes.read, rigs, [cases] * len(rigs)), strict=True):
-                judges: Judges = {}
-                cells = [
-                    (rig, cell)
-                    for rig, each in zip(rigs, readings, strict=True)
-                    for cell in rig.cells(case, each, judges)
-                ]
-                result.verdicts.update(cell.verdict for _, cell in cells)
-                result.troubles.update(cell.note for _, cell in cells if cell.verdict is Verdict.UNMEASURED)
-                unexplained = [(rig, cell) for rig, cell in cells if UNEXPLAINED in cell.causes]
-                result.unexplained += len(unexplained)
-                if unexplained:
-                    rig, cell = unexplained[-1]
-                    # Out of time, a family's first find is still shrunk. The others are kept as they are.
-                    first = all(each.family != cell.family for each in result.finds.values())
-                    shrunk = shrink(rig, cell) if first or time.monotonic() < deadline else None
-                    cell = shrunk.cell if shrunk else cell
-                    if result.finds.setdefault(str(cell.signature), cell) is cell:
-                        found(cell)
-            if time.monotonic() > deadline:
-                return
+    for cases in _rounds(seed):
+        result.requests += len(cases)
+        for cells in _cells_by_case(opened, cases):
+            result.verdicts.update(cell.verdict for _, cell in cells)
+            result.troubles.update(cell.note for _, cell in cells if cell.verdict is Verdict.UNMEASURED)
+            unexplained = [(routes, cell) for routes, cell in cells if UNEXPLAINED in cell.causes]
+            result.unexplained += len(unexplained)
+            if not unexplained:
+                continue
+            routes, cell = unexplained[-1]
+            # Out of time, a family's first find is still shrunk. The others are kept as they are.
+            is_first = all(each.family != cell.family for each in result.finds.values())
+            if (is_first or time.monotonic() < deadline) and (shrunk := shrink(routes, cell)):
+                cell = shrunk.cell
+            if str(cell.signature) not in result.finds:
+                result.finds[str(cell.signature)] = cell
+                found(cell)
+        if time.monotonic() > deadline:
+            return
 
 
 def explore(session: Session, seed: int, seconds: float, found: Callable[[Cell], None]) -> Exploration:
     """Each family gets an equal share of the time that is left, and one round at least."""
-    if session.engine.one_at_a_time and len(session.releases) > 1:
+    families = session.families
+    if session.one_at_a_time and len(session.slots) > len(families):
         raise ParityError("explore keeps its servers running: with a whole server, give one --release")
     result, end = Exploration(), time.monotonic() + seconds
-    for index, family in enumerate(session.families):
-        columns = [MatrixSlot(session, family, release) for release in session.releases_for(family)]
-        with session.progress.step(f"Exploring {family}"), open_rigs(columns) as rigs:
+    for index, family in enumerate(families):
+        slots = [slot for slot in session.slots if slot.family == family]
+        with session.progress.step(f"Exploring {family}"), open_all(session, slots) as opened:
             now = time.monotonic()
-            _explore(rigs, f"{seed}/{family}", now + (end - now) / (len(session.families) - index), result, found)
+            _explore(opened, f"{seed}/{family}", now + (end - now) / (len(families) - index), result, found)
     return result

@@ -11,17 +11,16 @@ from typing import Any
 
 from msgspec.structs import fields
 
-from route_parity.core.errors import ParityError
-from route_parity.core.secrets import HIDDEN, hide_in_addresses, hide_in_urls, map_strings, public_url
-from route_parity.engines.sglang.pasted import sglang_flags
-from route_parity.engines.sglang.public_flags import public_flags
+from route_parity.core.secrets import HIDDEN, hide_in_addresses, hide_in_urls, map_strings, public_url, split_url_prefix
+from route_parity.engines import registry
+from route_parity.installs.names import is_release
 from route_parity.runner.route_specs import parse_routes
 from route_parity.runner.settings import Settings
 
 _SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}
 _SINGULAR |= {name: name for name in ("gpus", "weights", "retries", "previous")}
 # They do not change a cell.
-_NOT_FOR_REPRO = ("cases", "shard", "out", "previous", "known", "require_retention", "evidence")
+_NOT_FOR_REPRO: tuple[str, ...] = ("cases", "shard", "out", "previous", "known", "require_retention", "evidence")
 
 
 def flag_of(setting: str) -> str:
@@ -30,15 +29,7 @@ def flag_of(setting: str) -> str:
 
 def server_flags(settings: Settings) -> tuple[str, ...]:
     """With their real values, for a server. `public_flags` gives the form to show."""
-    return sglang_flags(settings.server_args)
-
-
-def split_url_prefix(value: str) -> tuple[str | None, str]:
-    """`URL=VALUE` is for that server only."""
-    found = re.fullmatch(r"(https?://[^=]*)=(.*)", value, re.DOTALL)
-    if found and "?" in found[1]:
-        raise ParityError(f"name {public_url(found[1])} without its query where a setting is for it alone")
-    return (public_url(found[1]), found[2]) if found else (None, value)
+    return registry.DEFAULT.read_flags(settings.server_args)
 
 
 def _public(name: str, settings: Settings) -> Any:
@@ -48,7 +39,8 @@ def _public(name: str, settings: Settings) -> Any:
     if name == "routes":
         return (",".join(map(str, parse_routes(value))),)
     if name == "server_args":
-        return (shlex.join(public_flags(flags)),) if (flags := server_flags(settings)) else ()
+        flags = registry.DEFAULT.public_flags(server_flags(settings))
+        return (shlex.join(flags),) if flags else ()
     if name in ("served_models", "api_key_envs", "headers", "ca_bundles"):
         parts = [(f"{url}=" if url else "", rest) for url, rest in map(split_url_prefix, value)]
         if name == "headers":
@@ -86,12 +78,20 @@ def _program() -> list[str]:
     return [str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)]
 
 
+def _id_says_where(settings: Settings, base: Settings) -> bool:
+    """Whether a cell's id is enough to choose its family and its build."""
+    if settings.url or settings.sie or any(route.build or route.url for route in parse_routes(settings.routes)):
+        return False
+    if not all(map(is_release, settings.releases)):
+        return False
+    return not (settings.models or base.models or base.families or base.releases)
+
+
 class ReproCommand:
     def __init__(self, settings: Settings, base: Settings, config: str | None) -> None:
-        placed = settings.url or settings.sie or any(spec.pinned for spec in parse_routes(settings.routes))
-        # Where nothing else chooses them, a cell's id says its family and release.
-        said = not (placed or settings.models or base.models or base.families or base.releases)
-        left_out = (*_NOT_FOR_REPRO, *(("families", "releases") if said else ()))
+        left_out = _NOT_FOR_REPRO
+        if _id_says_where(settings, base):
+            left_out += ("families", "releases")
         changed = {name: value for name, value in differences(settings, base).items() if name not in left_out}
         options = [
             *(["--config", config] if config else []),

@@ -1,26 +1,48 @@
-"""One family on one release, before anything is started for it."""
+"""The nouns of a plan: a target is one route on one server, and a slot is one family on one build."""
 
 from dataclasses import dataclass
 
 from route_parity.checks.prompt.judge import Finding
 from route_parity.core.cell import Cell
-from route_parity.runner.session import Session
+from route_parity.engines.base.engine import Engine, RouteKind
+from route_parity.engines.base.launcher import Launcher
+from route_parity.engines.live.connect import LiveServer
+from route_parity.installs.builds import Build
+
+
+@dataclass(frozen=True)
+class OwnServer:
+    """One that the run starts."""
+
+    engine: Engine
+    launcher: Launcher
+    build: Build
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    kind_name: str
+    kind: RouteKind
+    host: OwnServer | LiveServer
+    release: str
+    """The label that its cells have."""
+    library_version: str | None = None
 
 
 @dataclass(frozen=True)
 class MatrixSlot:
-    """Names the cells of one family on one release."""
+    """One family on one build, before anything is started for it."""
 
-    session: Session
     family: str
     release: str
-
-    def release_of(self, route: int) -> str:
-        return self.session.release_of(self.session.routes[route], self.release) or self.release
+    targets: tuple[Target, ...]
+    """The reference, then the routes that are compared with it."""
 
     def cell_id(self, case: str, route: int) -> str:
-        names = self.session.names
-        return f"{self.family}/{self.release_of(route)}/{case}" + (f"/{names[route]}" if len(names) > 2 else "")
+        target = self.targets[route]
+        plain = f"{self.family}/{target.release}/{case}"
+        return f"{plain}/{target.name}" if len(self.targets) > 2 else plain
 
     def cell(
         self,
@@ -34,8 +56,8 @@ class MatrixSlot:
             self.cell_id(case, route),
             case,
             self.family,
-            self.release_of(route),
-            (self.session.names[0], self.session.names[route]),
+            self.targets[route].release,
+            (self.targets[0].name, self.targets[route].name),
             finding.verdict,
             counts,
             finding.causes,
@@ -45,7 +67,3 @@ class MatrixSlot:
             finding.proofs,
             finding.evidence,
         )
-
-
-def columns_of(session: Session) -> list[MatrixSlot]:
-    return [MatrixSlot(session, family, each) for family in session.families for each in session.releases_for(family)]

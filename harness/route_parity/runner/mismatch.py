@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from route_parity.checks.prompt.prover import Prover
 from route_parity.core.errors import ParityError
-from route_parity.core.reading import Reading
-from route_parity.engines.route import PLAIN_REQUEST
+from route_parity.engines.base.route import PLAIN_REQUEST
 from route_parity.models.family import from_manifest
 from route_parity.models.template import Template, Tokenizer
-from route_parity.runner.channel import Channel
+from route_parity.runner.channel import Channel, Unopened
 from route_parity.runner.session import Session
 
 
@@ -20,19 +19,21 @@ def _renders(template: Template, shown: str) -> bool:
 
 def _lookalikes(session: Session, template: Template, shown: str) -> list[str]:
     names = []
-    for name, manifest in session.manifests.items():
+    for name, manifest in session.library.manifests.items():
         if any(token in shown for token in manifest.tokens.special):
             with suppress(ParityError):
                 family = from_manifest(name, manifest, session.progress, own_model=False, code=False)
-                names += [name] * _renders(replace(template, tokenizer=Tokenizer(family)), shown)
+                if _renders(replace(template, tokenizer=Tokenizer(family)), shown):
+                    names.append(name)
     return names
 
 
-def check_template(session: Session, channels: Sequence[Channel | Reading]) -> None:
+def check_template(session: Session, channels: Sequence[Channel | Unopened]) -> None:
     """Raises if the server's plain prompt is another template's, or has none of this one's markers."""
     opened = [each for each in channels if isinstance(each, Channel)]
-    worker = next((each for each in opened if each.route.is_template), None)
-    for channel in opened if worker else ():
+    if not any(each.route.is_template for each in opened):
+        return
+    for channel in opened:
         site, shown = channel.route.site, channel.plain.text
         if channel.route.is_template or shown is None or not site.server.live:
             continue

@@ -15,20 +15,23 @@ from route_parity.core.case import Case
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
-from route_parity.core.report import Report, RunInfo, Scope
+from route_parity.core.report import Report
 from route_parity.core.wire import Body
 from route_parity.gate import known
 from route_parity.requests.catalog import is_case_file, load_cases
-from route_parity.runner import plan
+from route_parity.runner import judging, plan
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.channel import Channel
-from route_parity.runner.open_routes import OpenRoutes, open_rig
-from route_parity.runner.run import new_gate, run_info
+from route_parity.runner.open_routes import OpenRoutes
+from route_parity.runner.opening import open_routes
+from route_parity.runner.options import options_of
+from route_parity.runner.provenance import edits_meanwhile, run_info
+from route_parity.runner.run import new_gate
 from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
-from route_parity.runner.sharing import NEUTRAL_MODEL, built_in_models, servers_of
+from route_parity.runner.sharing import NEUTRAL_MODEL, built_in_models
 from route_parity.system.disk_list import DiskList
 
 Replay = tuple[str, Body] | None
@@ -58,14 +61,14 @@ def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
     return settings, Caseload.of(settings)
 
 
-def _try_neutral_model_name(rig: OpenRoutes, small: Cell, check: Callable[[Case], Cell]) -> None:
+def _try_neutral_model_name(routes: OpenRoutes, small: Cell, check: Callable[[Case], Cell]) -> None:
     """From here on, requests name no model of the user's, if they then drift just the same.
 
-    SGLang serves any name. A gateway chooses by it, so there it stays.
+    An engine serves any name. A gateway chooses by it, so there it stays.
     """
     assert small.evidence
     public = built_in_models()
-    names = {server: server.model for server in servers_of(rig) if server.model not in public}
+    names = {server: server.model for server in routes.servers if server.model not in public}
     for server in names:
         server.model = NEUTRAL_MODEL
     if names and check(Case(small.case, small.evidence.request, small.evidence.after)) != small:
@@ -73,67 +76,65 @@ def _try_neutral_model_name(rig: OpenRoutes, small: Cell, check: Callable[[Case]
             server.model = name
 
 
-def shrink(rig: OpenRoutes, cell: Cell) -> Shrunk | None:
-    session = rig.column.session
-    route = session.names.index(cell.routes[1], 1)
+def shrink(routes: OpenRoutes, cell: Cell, generate: int | None = None) -> Shrunk | None:
+    index = [target.name for target in routes.slot.targets].index(cell.routes[1], 1)
     # The cell's request already has the template kwargs. Added again to each probe, they could never shrink.
-    bare = OpenRoutes(rig.column, rig.channels, dataclasses.replace(session.family(cell.family), template_kwargs={}))
+    bare = dataclasses.replace(routes, template_kwargs={})
 
     def check(case: Case) -> Cell:
-        return bare.check(case)[route - 1]
+        return judging.check(bare, case, generate)[index - 1]
 
     shrinker = Shrinker(cell, check)
     small = shrinker.shrink()
     if small is None or small.evidence is None:
         return None
-    _try_neutral_model_name(rig, small, check)
-    first, second = rig.channels[0], rig.channels[route]
+    _try_neutral_model_name(routes, small, check)
+    first, second = routes.channels[0], routes.channels[index]
     assert isinstance(first, Channel) and isinstance(second, Channel)
-    requests = [*small.evidence.after, small.evidence.request]
-    old, new = (
-        [channel.route.replay(each) for each in requests[-1 if channel.route.is_template else 0 :]]
-        for channel in (first, second)
-    )
-    return Shrunk(
-        small, shrinker.kept_values, shrinker.gave_up, (old, new), first.route.site.server is second.route.site.server
-    )
+    case = Case(small.case, small.evidence.request, small.evidence.after)
+    old, new = ([each.route.replay(request) for request in each.requests_of(case)] for each in (first, second))
+    return Shrunk(small, shrinker.kept_values, shrinker.gave_up, (old, new), first.server is second.server)
 
 
 @dataclasses.dataclass(frozen=True)
 class Found:
+    session: Session
     report: Report
     cell: Cell | None
     """The drifting cell that is shown: the first of those with the most causes."""
-    rig: OpenRoutes | None
+    routes: OpenRoutes | None
     """Open, for shrinking that cell."""
 
 
 @contextmanager
 def reproduce(settings: Settings, base: Settings, load: Caseload, progress: Progress) -> Iterator[Found]:
     """Cells are held against the baseline, if there is one. Drift shows as drift even if it is known."""
-    chosen = plan.selectors(settings, load)
+    options = options_of(replace(settings, shard=None))
     accepted = known.load(settings.known) if settings.known and Path(settings.known).exists() else known.Known()
-    with Session(plan.narrowed(replace(settings, shard=None), chosen), progress) as session:
-        jobs, cells = plan.jobs(session, chosen), DiskList(Cell)
-        gate = new_gate(dataclasses.replace(accepted, entries=()), session, base)
+    with plan.planned(options, settings.cases, load, progress) as (session, jobs):
+        cells = DiskList(Cell)
+        gate = new_gate(dataclasses.replace(accepted, entries=()), session, settings, base)
 
         def judged(cell: Cell) -> Cell:
             return gate.judge(replace(cell, own=load.is_own(cell.case)))
 
-        def found(cell: Cell | None, rig: OpenRoutes | None) -> Found:
-            info: RunInfo = run_info(session, datetime.now(UTC), Scope())
-            return Found(Report(info, cells, errors=tuple(load.errors)), cell, rig)
+        def found(cell: Cell | None, routes: OpenRoutes | None) -> Found:
+            errors = (*load.errors, *edits_meanwhile(session))
+            report = Report(run_info(session, settings, datetime.now(UTC)), cells, errors=errors)
+            return Found(session, report, cell, routes)
 
         if sum(job.size for job in jobs) == 1:
-            with open_rig(jobs[0].column) as rig:
-                only = judged(rig.check(next(load.at(jobs[0].positions)))[jobs[0].routes[0] - 1])
-                cells.put(0, only)
-                yield found(only if only.drifts else None, rig)
+            (job,) = jobs
+            with open_routes(session, job.slot) as routes:
+                checked = judging.check(routes, next(load.at(job.positions)), session.measure.generate)
+                only = judged(checked[job.routes[0] - 1])
+                cells.append(only)
+                yield found(only if only.drifts else None, routes)
             return
         progress.expect(sum(job.size for job in jobs))
 
-        def emit(position: int, cell: Cell) -> None:
-            cells.put(position, judged(cell))
+        def emit(job: int, cell: Cell) -> None:
+            cells.append(judged(cell), section=job)
             progress.advance(1)
 
         Schedule(session, jobs, load, emit).run()
@@ -141,6 +142,6 @@ def reproduce(settings: Settings, base: Settings, load: Caseload, progress: Prog
         if worst is None:
             yield found(None, None)
             return
-        column = next(job.column for job in jobs if worst.id in (job.column.cell_id(worst.case, r) for r in job.routes))
-        with open_rig(column) as rig:
-            yield found(worst, rig)
+        slot = next(job.slot for job in jobs for route in job.routes if job.slot.cell_id(worst.case, route) == worst.id)
+        with open_routes(session, slot) as routes:
+            yield found(worst, routes)

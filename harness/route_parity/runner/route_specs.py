@@ -1,98 +1,76 @@
-"""The kinds of route, and how one is named on the command line."""
+"""How a route is written: KIND, KIND@BUILD or KIND=URL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from packaging.version import InvalidVersion, Version
-
 from route_parity.core.errors import ParityError, unknown
-from route_parity.core.secrets import public_url
-
-DEFAULT_RENDERERS = "0.1.12"
-
-
-@dataclass(frozen=True)
-class Kind:
-    implementation: str
-    """As `module:Class`, so that only the routes in use are imported."""
-    summary: str
-    oldest_release: str = "0"
-
-
-KINDS = {
-    "queued": Kind(
-        "engines.sglang.routes.queued:Queued", "a worker renders the template and posts the prompt to /generate"
-    ),
-    "chat": Kind("engines.sglang.routes.chat:Chat", "/v1/chat/completions"),
-    "stream": Kind("engines.sglang.routes.chat:Stream", "/v1/chat/completions, streamed"),
-    "tokenize": Kind("engines.sglang.routes.tokenize:Tokenize", "/v1/tokenize, given the chat request", "0.5.12"),
-    "messages": Kind("apis.messages:Messages", "/v1/messages, the Anthropic API"),
-    "responses": Kind("apis.responses:Responses", "/v1/responses"),
-    "rust": Kind(
-        "engines.sglang.routes.chat:Chat", "/v1/chat/completions on the Rust front end of a whole server", "0.5.20"
-    ),
-    "renderers": Kind("engines.renderers.route:Renderers", "the renderers library; @VERSION is the library's"),
-    "template": Kind("engines.sglang.routes.queued:Queued", "the built-in queued route, even with --sie"),
-}
-
-
-def older(release: str | None, than: str) -> bool:
-    """A server that does not say its release is taken for a new one."""
-    try:
-        return Version(release or "") < Version(than)
-    except InvalidVersion:
-        return False
+from route_parity.core.secrets import hide_in_addresses, public_url
+from route_parity.engines.registry import KINDS
 
 
 @dataclass(frozen=True)
-class RouteSpec:
+class WrittenRoute:
     kind: str
     version: str | None = None
+    """What follows `@`."""
     url: str | None = None
 
     @property
-    def release(self) -> str | None:
-        """The SGLang release that it is tied to."""
-        return None if self.kind == "renderers" else self.version
-
-    @property
-    def pinned(self) -> bool:
-        return bool(self.release or self.url)
+    def build(self) -> str | None:
+        return None if KINDS[self.kind].library_version else self.version
 
     def __str__(self) -> str:
-        return self.kind + (f"@{self.version}" if self.version else f"={public_url(self.url)}" if self.url else "")
+        """Without its secrets."""
+        if self.version:
+            return f"{self.kind}@{self.version}"
+        return f"{self.kind}={public_url(self.url)}" if self.url else self.kind
 
 
-def split_routes(values: Sequence[str]) -> list[str]:
-    """After a URL, a comma may be part of its password or query: only a kind's name starts a route."""
+def _starts_a_route(piece: str) -> bool:
+    return re.split("[@=]", piece.strip())[0] in KINDS or "://" in piece
+
+
+def _split(values: Sequence[str]) -> list[str]:
+    """After a URL, a comma may be part of its password or query."""
     routes: list[str] = []
     for value in values:
-        for position, piece in enumerate(value.split(",")):
-            if (
-                position
-                and "://" in routes[-1]
-                and re.split("[@=]", piece.strip())[0] not in KINDS
-                and "://" not in piece
-            ):
+        first, *rest = value.split(",")
+        routes.append(first)
+        for piece in rest:
+            if "://" in routes[-1] and not _starts_a_route(piece):
                 routes[-1] += f",{piece}"
             else:
                 routes.append(piece)
     return [each.strip() for each in routes]
 
 
-def parse_routes(values: Sequence[str]) -> list[RouteSpec]:
-    specs = []
-    for text in split_routes(values):
-        found = re.fullmatch(r"([\w-]*)(?:@([\w.+-]+)|=(.+))?", text)
-        if not found:
-            raise ParityError(f"{public_url(text)!r} is not a route: write KIND, KIND@RELEASE or KIND=URL")
-        if found[1] not in KINDS:
-            raise ParityError(unknown("route", found[1], list(KINDS)))
-        specs.append(RouteSpec(*found.groups()))
-    if len(specs) < 2:
+def _parse(text: str) -> WrittenRoute:
+    found = re.fullmatch(r"([\w-]*)(?:@(.+)|=(.+))?", text)
+    if not found:
+        raise ParityError(f"{public_url(text)!r} is not a route: write KIND, KIND@BUILD or KIND=URL")
+    if found[1] not in KINDS:
+        raise ParityError(unknown("route", found[1], list(KINDS)))
+    if found[2] and hide_in_addresses(found[2]) != found[2]:
+        raise ParityError(f"{found[1]}@ takes a build, not a URL with a user, a password or a query")
+    return WrittenRoute(*found.groups())
+
+
+def parse_routes(values: Sequence[str]) -> list[WrittenRoute]:
+    routes = [_parse(text) for text in _split(values)]
+    if len(routes) < 2:
         raise ParityError("--routes needs two routes or more, such as queued,chat")
     # One URL may front several replicas, so it can be held against itself.
-    if len(set(specs)) < len(specs) and not (len(specs) == 2 and specs[0].url):
+    if len(set(routes)) < len(routes) and not (len(routes) == 2 and routes[0].url):
         raise ParityError("--routes names one route twice, and a route always agrees with itself")
-    return specs
+    return routes
+
+
+def with_builds(value: str, change: Callable[[str], str]) -> str:
+    """One value of `routes`, with each of its builds written anew."""
+    pieces = []
+    for piece in _split([value]):
+        kind, at_sign, build = piece.partition("@")
+        is_build = at_sign and kind in KINDS and not KINDS[kind].library_version
+        pieces.append(f"{kind}@{change(build)}" if is_build else piece)
+    return ",".join(pieces)

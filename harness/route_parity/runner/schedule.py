@@ -9,9 +9,10 @@ from contextlib import ExitStack
 from route_parity.checks.prompt.judge import Finding
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell, Verdict
-from route_parity.core.reading import Reading
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.open_routes import STARTS_AT_ONCE, Judges, OpenRoutes, open_rigs
+from route_parity.runner.judging import CaseJudge
+from route_parity.runner.open_routes import OpenRoutes, Pair
+from route_parity.runner.opening import STARTS_AT_ONCE, open_all
 from route_parity.runner.plan import Job
 from route_parity.runner.session import Session
 from route_parity.system import process
@@ -37,6 +38,10 @@ def _batches(cases: Iterator[Case]) -> Iterator[Batch]:
         yield batch
 
 
+def _go_together(first: Job, second: Job) -> bool:
+    return first.slot.family == second.slot.family and first.positions == second.positions
+
+
 class Schedule:
     """A family's releases run together, so that each request is rendered and explained once for all."""
 
@@ -46,9 +51,9 @@ class Schedule:
         jobs: Sequence[Job],
         load: Caseload,
         emit: Callable[[int, Cell], None],
-        inspect: Callable[[OpenRoutes], None] = lambda rig: None,
+        inspect: Callable[[OpenRoutes], None] = lambda routes: None,
     ) -> None:
-        """`emit` gets each cell with its place in the report, one call at a time. `inspect` gets each open rig."""
+        """`emit` gets the number of a job and its next cell, one call at a time. `inspect` gets each open slot."""
         self._inspect = inspect
         self._session, self._jobs, self._load, self._emit = session, jobs, load, emit
         self._cases_done = [0] * len(jobs)
@@ -61,74 +66,77 @@ class Schedule:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         width = max(map(len, groups), default=1)
         # More servers than cores, so that one group's start-up overlaps another's requests.
-        at_once = 1 if self._session.engine.one_at_a_time else max(2, min(2 * cores, _MOST_SERVERS) // width)
+        at_once = 1 if self._session.one_at_a_time else max(2, min(2 * cores, _MOST_SERVERS) // width)
         pool = ThreadPoolExecutor(at_once)
         try:
             for finished in as_completed([pool.submit(self._measure, group) for group in groups]):
                 finished.result()
-        except BaseException as error:
-            self._abandon(fill=isinstance(error, KeyboardInterrupt))
+        except KeyboardInterrupt:
+            self._abandon()
+            process.stop_all()
+            self._emit_the_rest()
+            raise
+        except BaseException:
+            self._abandon()
             raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _groups(self) -> list[list[int]]:
-        width = 1 if self._session.engine.one_at_a_time else STARTS_AT_ONCE
+        width = 1 if self._session.one_at_a_time else STARTS_AT_ONCE
         groups: list[list[int]] = []
         for index, job in enumerate(self._jobs):
-            last = self._jobs[index - 1]
-            if (
-                groups
-                and len(groups[-1]) < width
-                and (last.column.family, last.positions) == (job.column.family, job.positions)
-            ):
+            if groups and len(groups[-1]) < width and _go_together(self._jobs[index - 1], job):
                 groups[-1].append(index)
             else:
                 groups.append([index])
         return groups
 
     def _measure(self, group: list[int]) -> None:
-        with open_rigs([self._jobs[index].column for index in group]) as rigs, ExitStack() as stack:
+        with open_all(self._session, [self._jobs[index].slot for index in group]) as opened, ExitStack() as stack:
             readers = [ThreadPoolExecutor(1) for _ in group]
             for reader in readers:
                 stack.callback(reader.shutdown, wait=False, cancel_futures=True)
-            for rig in rigs:
-                self._inspect(rig)
+            for routes in opened:
+                self._inspect(routes)
             # The engines read one batch while the one before it is judged.
             pending = None
             for batch in _batches(self._load.at(self._jobs[group[0]].positions)):
                 if self._abandoned:
                     return
-                reads = [reader.submit(rig.read, batch) for reader, rig in zip(readers, rigs, strict=True)]
+                reads = [reader.submit(each.read_pairs, batch) for reader, each in zip(readers, opened, strict=True)]
                 if pending:
-                    self._judge(group, rigs, *pending)
+                    self._judge(group, opened, *pending)
                 pending = (batch, reads)
             if pending:
-                self._judge(group, rigs, *pending)
+                self._judge(group, opened, *pending)
 
     def _judge(
-        self, group: list[int], rigs: list[OpenRoutes], batch: Batch, reads: list[Future[list[tuple[Reading, ...]]]]
+        self, group: list[int], opened: list[OpenRoutes], batch: Batch, reads: list[Future[list[list[Pair]]]]
     ) -> None:
-        for case, *readings in zip(batch, *(read.result() for read in reads), strict=True):
-            judges: Judges = {}
-            for index, rig, each in zip(group, rigs, readings, strict=True):
-                cells = rig.cells(case, each, judges)
+        for case, *by_job in zip(batch, *(read.result() for read in reads), strict=True):
+            judge = CaseJudge(case, self._session.measure.generate)
+            for index, routes, pairs in zip(group, opened, by_job, strict=True):
+                cells = judge.cells(routes, pairs)
                 with self._lock:
                     if not self._abandoned:
-                        self._put(index, [cells[route - 1] for route in self._jobs[index].routes])
+                        self._emit_case(index, [cells[route - 1] for route in self._jobs[index].routes])
 
-    def _put(self, index: int, cells: list[Cell]) -> None:
-        for offset, cell in enumerate(cells):
-            self._emit((index << 32) + self._cases_done[index] * len(cells) + offset, cell)
+    def _emit_case(self, index: int, cells: list[Cell]) -> None:
+        for cell in cells:
+            self._emit(index, cell)
         self._cases_done[index] += 1
 
-    def _abandon(self, *, fill: bool) -> None:
+    def _abandon(self) -> None:
         with self._lock:
             self._abandoned = True
-        self._session.engine.close()
-        if fill:
-            process.stop_all()
+        for launcher in self._session.launchers:
+            launcher.close()
+
+    def _emit_the_rest(self) -> None:
         finding = Finding(Verdict.UNMEASURED, note="the run was interrupted")
-        for index, job in enumerate(self._jobs if fill else ()):
+        for index, job in enumerate(self._jobs):
             for position in job.positions[self._cases_done[index] :]:
-                self._put(index, [job.column.cell(self._load.ids[position], route, finding) for route in job.routes])
+                self._emit_case(
+                    index, [job.slot.cell(self._load.ids[position], route, finding) for route in job.routes]
+                )

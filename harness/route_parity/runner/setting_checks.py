@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import fields
 
 from route_parity.core.errors import ParityError
-from route_parity.core.secrets import HIDDEN, hide_in_addresses, hide_in_urls
-from route_parity.runner.invocation import flag_of, server_flags, split_url_prefix
+from route_parity.core.secrets import HIDDEN, hide_in_addresses, hide_in_urls, split_url_prefix
+from route_parity.runner.invocation import flag_of, server_flags
 from route_parity.runner.settings import Settings
 
 _MAY_HOLD_CREDENTIALS = ("url", "routes", "server_args", "template_kwargs", "renderer_options", "headers")
@@ -34,7 +34,7 @@ def _has_credentials(name: str, value: str) -> bool:
 def check_secrets(settings: Settings) -> None:
     """Refuse the `[hidden]` of a pasted `repro` line, and credentials in a setting that has no use for them."""
     for name, value in _values(settings):
-        # `live.py` names the header whose value is missing.
+        # Connecting names the header whose value is missing.
         if HIDDEN in value and name != "headers":
             raise ParityError(f"reports do not keep all of {flag_of(name)}: put the real value in place of {HIDDEN}")
         if _has_credentials(name, value):

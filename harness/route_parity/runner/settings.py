@@ -14,7 +14,7 @@ CONFIG_FILE = "route-parity.yaml"
 _PATHS = ("requests", "case_paths", "family_paths", "known", "out", "previous")
 # Taking an empty one for none would check something else, and that might pass.
 _WHAT_IS_CHECKED = ("url", "sie", "families", "models", "releases", "requests", "cases", "case_paths", "family_paths")
-_PATHS_IF_THERE = ("models", "sie", "ca_bundles")
+_PATHS_IF_THERE = ("models", "ca_bundles")
 
 
 class Settings(Struct, frozen=True, kw_only=True, rename="kebab"):
@@ -78,7 +78,24 @@ def load_config(path: Path | None) -> Settings:
     for name in (*_PATHS, *_PATHS_IF_THERE):
         if (value := getattr(settings, name)) and name.replace("_", "-") in file.fields(file.root):
             moved[name] = beside(name, value) if isinstance(value, str) else tuple(beside(name, each) for each in value)
-    return replace(settings, **moved)
+    return _with_builds_beside(path.parent, replace(settings, **moved))
+
+
+def _with_builds_beside(folder: Path, settings: Settings) -> Settings:
+    from route_parity.engines.registry import without_engine
+    from route_parity.installs.names import relative_to
+    from route_parity.runner.route_specs import with_builds
+
+    def beside(build: str) -> str:
+        rest = without_engine(build)
+        return build.removesuffix(rest) + relative_to(folder, rest)
+
+    return replace(
+        settings,
+        releases=tuple(map(beside, settings.releases)),
+        routes=tuple(with_builds(each, beside) for each in settings.routes),
+        sie=settings.sie and beside(settings.sie),
+    )
 
 
 def overridden(base: Settings, flags: Mapping[str, Any]) -> Settings:

@@ -9,16 +9,13 @@ from msgspec.structs import replace
 
 from route_parity.checks.prompt.neutral import private_values
 from route_parity.core.cell import Cell
+from route_parity.core.labels import is_name
 from route_parity.core.report import FamilyInfo, RunInfo
 from route_parity.core.secrets import HIDDEN, hide_unless_harmless, is_harmless, map_strings
-from route_parity.engines.server import Server
-from route_parity.engines.sglang.public_flags import public_flags
-from route_parity.engines.sie import gateway
+from route_parity.engines import registry
 from route_parity.models.manifest import load_manifests
 from route_parity.requests.catalog import load_cases
-from route_parity.runner.channel import Channel
 from route_parity.runner.open_routes import OpenRoutes
-from route_parity.runner.run import STAND_IN
 from route_parity.runner.session import Session
 from route_parity.system.cache import sha256
 from route_parity.system.places import BUILTIN_CASES
@@ -42,10 +39,6 @@ def built_in_models() -> set[str]:
     return {manifest.model.partition("@")[0] for manifest in load_manifests().values()}
 
 
-def servers_of(rig: OpenRoutes) -> list[Server]:
-    return list(dict.fromkeys(each.route.site.server for each in rig.channels if isinstance(each, Channel)))
-
-
 def _case_name(cell: Cell) -> str:
     assert cell.evidence
     if any(case.id == cell.case for case in load_cases([BUILTIN_CASES])):
@@ -62,7 +55,12 @@ def _family_name(name: str, family: FamilyInfo) -> str:
 def _family(family: FamilyInfo) -> FamilyInfo:
     """The shrunk request has those template kwargs that the drift needs."""
     model = HIDDEN if family.model.startswith("/") else family.model
-    return replace(family, model=model, server_args=public_flags(family.server_args, names=False), template_kwargs={})
+    return replace(
+        family,
+        model=model,
+        server_args=registry.DEFAULT.public_flags(family.server_args, names=False),
+        template_kwargs={},
+    )
 
 
 def _flags(flags: dict[str, Any]) -> dict[str, Any]:
@@ -76,33 +74,37 @@ def _flags(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _without_urls(text: str, session: Session) -> str:
-    numbered = {server.endpoint.name: f"server-{n}" for n, server in enumerate(session.live.values(), start=1)}
+    numbered = {server.endpoint.name: f"server-{n}" for n, server in enumerate(session.live, start=1)}
     # The longest first, since one URL may be the start of another.
     for url in sorted(numbered, key=len, reverse=True):
         text = text.replace(url, numbered[url])
     return text
 
 
-def _private(rig: OpenRoutes, cell: Cell, family: FamilyInfo) -> Iterator[tuple[str, str]]:
+def _private(routes: OpenRoutes, cell: Cell, family: FamilyInfo) -> Iterator[tuple[str, str]]:
     assert cell.evidence
-    servers, public_models = servers_of(rig), built_in_models()
+    servers, public_models = routes.servers, built_in_models()
     for message in filter(None, [cell.note, *cell.evidence.refusals]):
         for found in _URL_OR_PATH.findall(message):
             yield found, "a URL or a path in a server's message"
     for server in servers:
-        for value in private_values(list(server.template_defaults.values())):
+        for value in private_values(list(server.info.template_defaults.values())):
             if not is_harmless(str(value)):
                 yield str(value), "a default template kwarg of the server"
         if server.model not in (*public_models, NEUTRAL_MODEL):
             yield server.model, "the served model's name"
+    for target in routes.slot.targets:
+        if is_name(target.release):
+            yield target.release, "the label of your build"
     if family.model not in public_models:
         yield family.model, "the model's name"
 
 
-def shared(rig: OpenRoutes, cell: Cell, run: RunInfo) -> Shared:
+def shared(session: Session, routes: OpenRoutes, cell: Cell, run: RunInfo) -> Shared:
     """`cell` is the shrunk one."""
     assert cell.evidence
-    session, family = rig.column.session, run.families[cell.family]
+    family = run.families[cell.family]
+    private_labels = [label for launcher in session.launchers for label in launcher.private_labels]
     name, case = _family_name(cell.family, family), _case_name(cell)
     reference, other = (_without_urls(route, session) for route in cell.routes)
     first, second = (refusal and _without_urls(refusal, session) for refusal in cell.evidence.refusals)
@@ -120,13 +122,12 @@ def shared(rig: OpenRoutes, cell: Cell, run: RunInfo) -> Shared:
         routes=(reference, other),
         families={name: _family(family)},
         flags=_flags(run.flags),
-        # SIE's other labels name the models of its catalog, which may be a private checkout's.
-        labels=tuple(each for each in run.labels if not session.settings.sie or each in (STAND_IN, gateway.LABEL)),
+        labels=tuple(each for each in run.labels if each not in private_labels),
     )
-    return Shared(cell, run, dict(_private(rig, cell, family)))
+    return Shared(cell, run, dict(_private(routes, cell, family)))
 
 
 def has_own_template(session: Session, family: str) -> bool:
     """Whether its prompts may hold words that the user wrote into a template."""
-    manifest = session.manifests.get(family)
+    manifest = session.library.manifests.get(family)
     return manifest is None or manifest.template.file is not None

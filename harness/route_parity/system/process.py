@@ -19,6 +19,17 @@ from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.secrets import hide_in_urls, scrub
 
 LOOPBACK = "127.0.0.1"
+QUIET = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "DO_NOT_TRACK": "1",
+    "OTEL_SDK_DISABLED": "true",
+    # Which of a request's faults a server reports may depend on the order of a set.
+    "PYTHONHASHSEED": "0",
+    "TOKENIZERS_PARALLELISM": "false",
+    "TRANSFORMERS_NO_ADVISORY_WARNINGS": "1",
+}
+"""For any engine: no telemetry, and the same answers on every run."""
+OFFLINE = {"HF_HUB_OFFLINE": "1"}
 _NOT_INHERITED = (
     # They would make an environment's interpreter load someone else's packages, or compile on every start.
     *("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV"),

@@ -13,8 +13,8 @@ from route_parity.core.report import Report
 from route_parity.reporting import stored
 from route_parity.runner import plan
 from route_parity.runner.caseload import Caseload
+from route_parity.runner.options import options_of
 from route_parity.runner.run import run
-from route_parity.runner.session import Session
 from route_parity.runner.settings import CONFIG_FILE, load_config
 from route_parity.system.disk_list import DiskList
 from route_parity.system.text import replacing
@@ -35,11 +35,10 @@ class Matrix:
         try:
             self._settings = load_config(self._file)
             self._load = Caseload.of(self._settings)
-            chosen = plan.selectors(self._settings, self._load)
-            with Session(plan.narrowed(self._settings, chosen)) as session:
+            with plan.planned(options_of(self._settings), self._settings.cases, self._load) as (_, jobs):
                 self.cell_ids = [
-                    job.column.cell_id(self._load.ids[position], route)
-                    for job in plan.jobs(session, chosen)
+                    job.slot.cell_id(self._load.ids[position], route)
+                    for job in jobs
                     for position in job.positions
                     for route in job.routes
                 ]

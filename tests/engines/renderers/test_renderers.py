@@ -9,15 +9,15 @@ import psutil
 import pytest
 
 import route_parity
+from internals import session_of
 from route_parity.checks.retention.probes import FIXED_POLICIES, PROBES, Probe
 from route_parity.core.errors import EngineError, ParityError
+from route_parity.engines.base.route import Site
+from route_parity.engines.base.server import ServerInfo
 from route_parity.engines.renderers.route import Renderers
-from route_parity.engines.route import Site
-from route_parity.engines.server import Server
+from route_parity.engines.sglang.server import SglangServer
 from route_parity.models.manifest import DEFAULT_FAMILIES, load_manifests
 from route_parity.models.template import Template
-from route_parity.runner.session import Session
-from route_parity.runner.settings import Settings
 from route_parity.system.endpoint import Endpoint
 from support import ask, by_id, survivors
 
@@ -30,12 +30,18 @@ OLD_FAMILIES = ["qwen3", "qwen3.5", "qwen3.6", "glm-5"]
 def library():
     """Opens the route by itself. It talks to no server."""
     templates = {}
-    with Session(Settings()) as session, ExitStack() as stack:
+    with session_of() as session, ExitStack() as stack:
 
         def opened(name, version=NEW, /, *, family=None, **options):
             if name not in templates:
-                templates[name] = Template(session.tokenizer(name), datetime(2026, 1, 15))
-            site = Site(family or session.family(name), templates[name], Server(None, name), version, options)
+                templates[name] = Template(session.library.tokenizer(name), datetime(2026, 1, 15))
+            site = Site(
+                family or session.library.family(name),
+                templates[name],
+                SglangServer(None, ServerInfo(name)),
+                version,
+                options,
+            )
             route = stack.enter_context(closing(Renderers(site)))
             route.plain = route.open()
             return route

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 import route_parity
+from internals import DEFAULT_RELEASES
 from proxy import proxy
 from route_parity.core.cell import apply_edits
-from route_parity.engines.sglang.releases import DEFAULT_RELEASES
 from support import ROOT, TOOL, ask, by_id, write_requests
 
 OLDEST, *NEWER = DEFAULT_RELEASES

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 import route_parity
-from route_parity.core.progress import SILENT
+from internals import front_end
 from route_parity.engines.sglang import frontend
-from route_parity.engines.sglang.places import GUEST
+from route_parity.engines.sglang.project import GUEST
 
 MISSION = ["tools/*", "key-order/*", "roles/developer*"]
 HOOK = (GUEST / "as_sent.py").read_text()
@@ -43,7 +43,7 @@ def test_each_part_of_the_hook_is_needed(tmp_path, monkeypatch, cause):
     part, without = MUTATIONS[cause]
     assert HOOK.count(part) == 1
     (tmp_path / "as_sent.py").write_text(HOOK.replace(part, without))
-    monkeypatch.setitem(frontend.WEIGHTLESS_ENV, "PYTHONPATH", f"{tmp_path}:{GUEST}")
+    monkeypatch.setattr("route_parity.engines.sglang.weightless.GUEST", f"{tmp_path}:{GUEST}")
     report = route_parity.run(families="qwen3.8", releases="0.5.20", cases=MISSION, fix="as-sent")
     assert report.exit_status == 1 and cause in report.causes
 
@@ -55,7 +55,7 @@ def test_the_hook_refuses_methods_that_it_does_not_recognise():
         "OpenAIServingChat._apply_jinja_template = lambda self, request, context: None\n"
         "import as_sent; as_sent.install()"
     )
-    python = frontend.weightless_environment("1.0.1", SILENT).python
+    python = front_end("1.0.1").python
     result = subprocess.run(
         [python, "-c", program], env=frontend.WEIGHTLESS_ENV, capture_output=True, text=True, check=False
     )

@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 import route_parity
+from internals import front_end
 from route_parity.core.errors import EngineError
 from route_parity.core.progress import SILENT
-from route_parity.engines.sglang import frontend
-from route_parity.engines.sglang.places import GUEST
+from route_parity.engines.sglang.project import GUEST
 from route_parity.installs import environment as packages
 from route_parity.models.manifest import load_manifests
 from route_parity.models.standin import stand_in_folder
@@ -52,9 +52,9 @@ def test_a_crash_and_a_failed_start_leave_other_engines_measured(tmp_path, monke
     (tmp_path / "t.jinja").write_text("{{ messages }}")
     log = write_requests(tmp_path / "log.jsonl", ask("one"), ask("two"))
 
-    def crash(self, rig):
-        if rig.column.family == "glm-5":
-            port = int(rig.channels[0].route.site.server.endpoint.name.rpartition(":")[2])
+    def crash(self, routes):
+        if routes.slot.family == "glm-5":
+            port = int(routes.servers[0].endpoint.name.rpartition(":")[2])
             for child in psutil.Process().children(recursive=True):
                 if any(each.laddr.port == port and each.status == "LISTEN" for each in child.net_connections()):
                     child.kill()
@@ -83,7 +83,7 @@ def test_a_stub_that_is_called_fails_that_cell_even_if_the_call_is_swallowed(tmp
         "        return apply(self, request, *rest)\n"
         "    Chat._apply_jinja_template = needy\n"
     )
-    monkeypatch.setitem(frontend.WEIGHTLESS_ENV, "PYTHONPATH", f"{tmp_path}:{GUEST}")
+    monkeypatch.setattr("route_parity.engines.sglang.weightless.GUEST", f"{tmp_path}:{GUEST}")
     log = write_requests(tmp_path / "log.jsonl", *[ask("tensor"), ask("text"), ask("more")] * 10)
     cells = list(route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent").cells)
     assert [cell.verdict for cell in cells] == ["unmeasured", "match", "match"] * 10
@@ -97,7 +97,7 @@ def test_a_busy_port_is_a_clear_error(tmp_path):
 
 
 def test_once_built_a_run_needs_no_network(tmp_path):
-    frontend.weightless_environment("0.5.10.post1", SILENT)
+    front_end("0.5.10.post1")
     stand_in_folder("qwen3", load_manifests()["qwen3"], SILENT)
     with socket.create_server(("127.0.0.1", 0)) as watcher:
         proxies = dict.fromkeys(

@@ -7,18 +7,21 @@ import sys
 from contextlib import closing
 
 import pytest
+import tokenizers
 
 import route_parity
+from internals import DEFAULT_RELEASES, front_end
 from route_parity.core.progress import SILENT
 from route_parity.engines.sglang import frontend
+from route_parity.engines.sglang.project import GUEST
 from route_parity.engines.sglang.readout import prompt_ids
-from route_parity.engines.sglang.releases import DEFAULT_RELEASES
 from route_parity.models.family import from_manifest, from_model
 from route_parity.models.manifest import load_manifests
 from route_parity.models.template import Tokenizer
 from route_parity.system.pipeline import PipeliningEndpoint
 from support import SMOLLM2, ask, write_requests
 
+GUEST_ENV = frontend.WEIGHTLESS_ENV | {"PYTHONPATH": str(GUEST)}
 DESCRIBE = """
 import copy, hashlib, sys
 from weightless import vocabulary
@@ -58,7 +61,7 @@ def family(name):
 def padded(tmp_path_factory):
     """A real model's folder, whose tokenizer file asks for truncation and padding."""
     folder = shutil.copytree(from_model(SMOLLM2, SILENT, code=False).folder, tmp_path_factory.mktemp("m") / "padded")
-    backend = Tokenizer(from_model(str(folder), SILENT, code=False)).hf.backend_tokenizer
+    backend = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     backend.enable_truncation(8)
     backend.enable_padding(length=64)
     backend.save(str(folder / "tokenizer.json"))
@@ -67,19 +70,19 @@ def padded(tmp_path_factory):
 
 @pytest.mark.parametrize("release", [DEFAULT_RELEASES[0], DEFAULT_RELEASES[-1]])
 def test_a_shared_vocabulary_gives_the_tokenizers_that_the_library_does(release, padded):
-    python = frontend.weightless_environment(release, SILENT).python
+    python = front_end(release).python
     folders = [padded, *(family(name).folder for name in ("qwen3.8", "llama-3.1"))]
     alone, shared = (
-        subprocess.check_output([python, "-c", DESCRIBE, way, *folders], env=frontend.WEIGHTLESS_ENV).splitlines()
+        subprocess.check_output([python, "-c", DESCRIBE, way, *folders], env=GUEST_ENV).splitlines()
         for way in ("alone", "shared")
     )
     assert (len(alone), shared) == (4 * len(folders), alone)
 
 
 def test_a_remembered_encoding_is_not_used_under_other_options():
-    python = frontend.weightless_environment(DEFAULT_RELEASES[-1], SILENT).python
+    python = front_end(DEFAULT_RELEASES[-1]).python
     command = [python, "-c", ENCODE, family("llama-3.1").folder]
-    assert subprocess.check_output(command, env=frontend.WEIGHTLESS_ENV).split() == [b"True", b"4"]
+    assert subprocess.check_output(command, env=GUEST_ENV).split() == [b"True", b"4"]
 
 
 def test_counts_ignore_the_truncation_and_padding_of_a_tokenizer_file(padded):

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from internals import DEFAULT_RELEASES, sglang
 from route_parity.core.progress import SILENT
-from route_parity.engines.sglang.places import GUEST
-from route_parity.engines.sglang.releases import DEFAULT_RELEASES
+from route_parity.engines.base.engine import LaunchOptions
 from route_parity.engines.sglang.weightless import Weightless
 from route_parity.models.family import from_manifest
 from route_parity.models.manifest import load_manifests
@@ -78,8 +78,8 @@ def endpoint(request, tmp_path_factory):
     (hook / "as_sent.py").write_text(NEEDY_RELEASE)
     # SGLang uses its render cache only for a multimodal model.
     family = from_manifest("qwen3.5", load_manifests()["qwen3.5"], SILENT, own_model=False, code=False)
-    engine = Weightless(SILENT, as_sent=True, env={"PYTHONPATH": f"{hook}:{GUEST}"})
-    with closing(engine), engine.serve(family, request.param) as server:
+    engine = Weightless(LaunchOptions(as_sent=True), SILENT, {"PYTHONPATH": str(hook)})
+    with closing(engine), engine.start(family, sglang(request.param), engine.flags(family)) as server:
         yield server.endpoint
 
 

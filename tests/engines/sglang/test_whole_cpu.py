@@ -10,15 +10,14 @@ import psutil
 import pytest
 
 import route_parity
+from internals import session_of, sglang
 from route_parity.core.case import Case
 from route_parity.core.errors import EngineError
 from route_parity.core.progress import Progress
-from route_parity.engines.sglang.whole import launcher as engine
+from route_parity.engines.sglang.whole import launcher
 from route_parity.models import hub
-from route_parity.runner.matrix import MatrixSlot
-from route_parity.runner.open_routes import open_rig
-from route_parity.runner.session import Session
-from route_parity.runner.settings import Settings
+from route_parity.runner import judging
+from route_parity.runner.opening import open_routes
 from route_parity.system.endpoint import Reply
 from support import SMOLLM2, TOOL, ask, by_id, survivors, write_requests
 
@@ -34,21 +33,19 @@ IMAGE = ask([{"type": "image_url", "image_url": {"url": "data:image/png;base64,A
 
 
 @contextmanager
-def rig_of(**settings):
-    with Session(Settings(engine="cpu", **settings)) as session:
-        column = MatrixSlot(session, session.families[0], session.releases[0])
-        with open_rig(column) as rig:
-            yield rig
+def routes_of(**settings):
+    with session_of(engine="cpu", **settings) as session, open_routes(session, session.slots[0]) as routes:
+        yield routes
 
 
-def check(rig, body):
-    (cell,) = rig.check(Case("case", json.dumps(body)))
+def check(routes, body, generate=None):
+    (cell,) = judging.check(routes, Case("case", json.dumps(body)), generate)
     return cell
 
 
 def server_processes():
     children = psutil.Process().children(recursive=True)
-    launchers = [each for each in children if each.cmdline()[1:4] == ["-P", "-m", "sglang.launch_server"]]
+    launchers = [each for each in children if each.cmdline()[1:3] == ["-m", "sglang.launch_server"]]
     return [each for launcher in launchers for each in (launcher, *launcher.children(recursive=True))]
 
 
@@ -60,39 +57,39 @@ def listeners(processes):
 class TestRealWeightsOnTheOldestRelease:
     @pytest.fixture(scope="class")
     @classmethod
-    def rig(cls):
-        with rig_of(models=(SMOLLM2,), releases=(OLDEST,), generate=TOKENS) as rig:
-            yield rig
+    def routes(cls):
+        with routes_of(models=(SMOLLM2,), releases=(OLDEST,), generate=TOKENS) as routes:
+            yield routes
 
     @pytest.fixture
-    def url(self, rig):
-        return rig.channels[0].route.server.endpoint.name
+    def url(self, routes):
+        return routes.channels[0].route.server.endpoint.name
 
     def live(self, url, tmp_path, body):
         requests = write_requests(tmp_path / "one.json", body)
         (cell,) = route_parity.run(url=url, models=SMOLLM2, requests=requests, generate=TOKENS).cells
         return cell
 
-    def test_ids_are_read_though_the_release_does_not_show_them(self, rig):
-        assert check(rig, ask()).verdict == "match"
-        assert check(rig, ask(n=2, stream=True)).verdict == "match"
+    def test_ids_are_read_though_the_release_does_not_show_them(self, routes):
+        assert check(routes, ask()).verdict == "match"
+        assert check(routes, ask(n=2, stream=True)).verdict == "match"
 
-    def test_a_grammar_is_served(self, rig):
-        assert check(rig, ask(response_format={"type": "json_object"})).verdict == "match"
+    def test_a_grammar_is_served(self, routes):
+        assert check(routes, ask(response_format={"type": "json_object"})).verdict == "match"
 
-    def test_it_listens_only_on_loopback(self, rig):
+    def test_it_listens_only_on_loopback(self, routes):
         addresses = listeners(server_processes())
         assert len(addresses) > 1, "torch's sockets are among them"
         assert all(ip_address(each.ip).is_loopback for each in addresses)
 
-    def test_what_the_cpu_cannot_serve_is_unsupported_on_both_routes(self, rig):
+    def test_what_the_cpu_cannot_serve_is_unsupported_on_both_routes(self, routes):
         for body in (ask("tide " * 9000), IMAGE):
-            (readings,) = rig.read([Case("case", json.dumps(body))])
+            (readings,) = routes.read([Case("case", json.dumps(body))])
             assert [each.outcome for each in readings] == ["unsupported"] * 2
 
-    def test_only_the_prompt_parts_the_answers(self, rig, url, tmp_path):
+    def test_only_the_prompt_parts_the_answers(self, routes, url, tmp_path):
         steered = DEVELOPER | {"stop": ["lock"], "logit_bias": {"100": 100}}
-        cell = check(rig, steered | {"response_format": {"type": "json_object"}})
+        cell = check(routes, steered | {"response_format": {"type": "json_object"}}, TOKENS)
         assert cell.causes == ("developer-not-folded",)
         assert cell.answers.repeatable
         assert cell.answers.texts[0].startswith("The lock will open")
@@ -106,8 +103,8 @@ class TestRealWeightsOnTheOldestRelease:
         assert (cell.verdict, cell.answers) == ("drift", None)
         assert "grammar" in cell.note
 
-    def test_a_route_that_disagrees_with_itself_shows_nothing(self, rig, monkeypatch):
-        endpoint, replies = rig.channels[0].route.server.endpoint, count()
+    def test_a_route_that_disagrees_with_itself_shows_nothing(self, routes, monkeypatch):
+        endpoint, replies = routes.channels[0].route.server.endpoint, count()
         post = endpoint.post
 
         def unsteady(path, body, *headers):
@@ -116,7 +113,7 @@ class TestRealWeightsOnTheOldestRelease:
             return post(path, body, *headers)
 
         monkeypatch.setattr(endpoint, "post", unsteady)
-        assert not check(rig, DEVELOPER).answers.repeatable
+        assert not check(routes, DEVELOPER, TOKENS).answers.repeatable
 
 
 def test_the_rust_front_end_is_read_and_leaves_nothing_behind(monkeypatch):
@@ -128,10 +125,12 @@ def test_the_rust_front_end_is_read_and_leaves_nothing_behind(monkeypatch):
         return download(*args, **kwargs)
 
     monkeypatch.setattr(hub, "download", no_weights)
-    with Session(Settings(engine="cpu", families=("qwen3.8",), releases=("1.0.1",))) as session:
-        with session.engine.serve(session.family("qwen3.8"), "1.0.1", rust=True) as server:
+    with session_of(engine="cpu", families=("qwen3.8",), releases=("1.0.1",)) as session:
+        (whole,) = session.launchers
+        with whole.serve(session.library.family("qwen3.8"), sglang("1.0.1"), ["rust"]) as servers:
+            server = servers["rust"]
             reply = server.endpoint.post("/v1/chat/completions", ask(model=server.model, max_tokens=1)).json()
-            prompt = session.tokenizer("qwen3.8").decode(server.logged_ids(reply["id"]))
+            prompt = session.library.tokenizer("qwen3.8").decode(server.prompt_ids([reply]))
             assert "<|im_start|>user\nWhen is high tide?<|im_end|>" in prompt
             assert server.cannot_serve(ask(seed=1)) and not server.cannot_serve(ask())
             processes = server_processes()
@@ -145,13 +144,13 @@ def test_the_rust_front_end_is_read_and_leaves_nothing_behind(monkeypatch):
         assert not scratch.exists()
         left = set(Path("/dev/shm").iterdir()) - shared_before
         assert not [file for file in left if any(pid in file.name for pid in own)]
-        assert "tiny random model" in session.engine.labels[0]
-        assert session.engine.environments()["1.0.1"]["sglang"] == "1.0.1"
+        assert "tiny random model" in whole.labels[0]
+        assert whole.environments()["1.0.1"]["sglang"] == "1.0.1"
 
 
 def test_a_failed_start_shows_its_cause():
-    with rig_of(families=("qwen3",), releases=("1.0.1",), server_args=("--tide-table 1",)) as rig:
-        cell = check(rig, ask())
+    with routes_of(families=("qwen3",), releases=("1.0.1",), server_args=("--tide-table 1",)) as routes:
+        cell = check(routes, ask())
     assert cell.verdict == "unmeasured"
     assert cell.note.endswith("unrecognized arguments: --tide-table 1")
     assert "[--" not in cell.note
@@ -161,10 +160,10 @@ def test_a_slow_start_reports_progress_until_its_time_is_up(monkeypatch):
     notices = []
     progress = Progress()
     progress.notice = notices.append
-    monkeypatch.setattr(engine, "_NOTICE_SECONDS", 0.01)
-    with Session(Settings(engine="cpu", start_timeout=0.3), progress) as session, ExitStack() as stack:
+    monkeypatch.setattr(launcher, "_NOTICE_SECONDS", 0.01)
+    with session_of(progress, engine="cpu", start_timeout=0.3) as session, ExitStack() as stack:
         with pytest.raises(EngineError, match=r"not ready after 0\.3 s"):
-            stack.enter_context(session.engine.serve(session.family("qwen3"), "1.0.1"))
+            stack.enter_context(session.launchers[0].serve(session.library.family("qwen3"), sglang("1.0.1"), ["chat"]))
         assert not server_processes()
     assert "SGLang 1.0.1 for qwen3 is still starting" in notices[0]
 
@@ -185,14 +184,14 @@ def test_the_fix_cures_a_whole_server_and_every_api_is_read(tmp_path):
 @pytest.mark.slow
 def test_the_first_rust_front_end_completes_a_schema():
     tool = {"type": "function", "function": {"name": "tide", "description": "Now.", "parameters": {}}}
-    with rig_of(families=("qwen3",), releases=("0.5.20",), routes=("queued,rust",)) as rig:
-        assert check(rig, ask(tools=[TOOL])).verdict == "match"
-        (edit,) = check(rig, ask(tools=[tool])).evidence.edits
+    with routes_of(families=("qwen3",), releases=("0.5.20",), routes=("queued,rust",)) as routes:
+        assert check(routes, ask(tools=[TOOL])).verdict == "match"
+        (edit,) = check(routes, ask(tools=[tool])).evidence.edits
     assert edit.text == '"type": "object", "properties": {}'
 
 
 @pytest.mark.slow
 def test_a_model_that_the_rust_front_end_does_not_serve_is_unsupported():
-    with rig_of(families=("gemma-4",), releases=("0.5.23",), routes=("queued,chat,rust",)) as rig:
-        cells = rig.check(Case("case", json.dumps(ask())))
+    with routes_of(families=("gemma-4",), releases=("0.5.23",), routes=("queued,chat,rust",)) as routes:
+        cells = judging.check(routes, Case("case", json.dumps(ask())))
     assert [cell.verdict for cell in cells] == ["match", "unsupported"]

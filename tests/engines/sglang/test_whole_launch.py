@@ -4,25 +4,26 @@ import json
 import os
 import re
 import sys
-from dataclasses import replace
+from importlib.metadata import PathDistribution
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+from internals import DEFAULT_RELEASES, front_end, session_of, sglang
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.progress import SILENT
-from route_parity.engines.sglang import frontend
-from route_parity.engines.sglang.releases import DEFAULT_RELEASES
-from route_parity.engines.sglang.whole import Whole, cpu, cuda, tiny
+from route_parity.engines.base.engine import WholeServerOptions
+from route_parity.engines.sglang.frontend import FrontEndNeeds
+from route_parity.engines.sglang.whole import cpu, cuda, tiny
 from route_parity.engines.sglang.whole.launch import Launch
 from route_parity.installs.environment import uv
+from route_parity.installs.install import Install
+from route_parity.installs.needs import by_name
 from route_parity.models.family import Family
-from route_parity.runner.settings import Settings
 from route_parity.system import process
 from support import SMOLLM2, cli
 
-PYTHON = Path("/env/bin/python")
 TWO_GPUS = "echo '0, GPU-aa'; echo '1, GPU-bb'"
 
 
@@ -48,9 +49,9 @@ def nvidia_smi(tmp_path, monkeypatch):
     return install
 
 
-def launch(family, weights="real", release="1.0.1", rust=False, **settings):
-    chosen = Settings(**{"engine": "cuda"} | settings)
-    return Launch(chosen, family, release, weights, rust, family.folder.parent)
+def launch(family, weights="real", install=None, rust=False, flags=(), **options):
+    chosen = WholeServerOptions(**{"device": "cuda"} | options)
+    return Launch(chosen, install or front_end("1.0.1"), family, flags, weights, family.folder.parent, rust)
 
 
 def last(command, flag):
@@ -82,41 +83,46 @@ def test_no_gpu_is_reported_before_anything_is_downloaded(tmp_path):
 )
 def test_what_cannot_work_is_refused_at_once(nvidia_smi, script, settings, message):
     nvidia_smi(script)
-    with pytest.raises(ParityError, match=message):
-        Whole(Settings(**{"engine": "cuda"} | settings), SILENT)
+    with pytest.raises(ParityError, match=message), session_of(**{"engine": "cuda"} | settings):
+        pass
 
 
 def test_gpus_that_the_environment_hides_are_not_used_unless_named(nvidia_smi, monkeypatch):
     nvidia_smi(TWO_GPUS)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    with pytest.raises(EngineError, match="none is visible"):
-        Whole(Settings(engine="cuda"), SILENT)
-    assert Whole(Settings(engine="cuda", gpus="1,GPU-aa", tp=2), SILENT).environments() == {}
+    with pytest.raises(EngineError, match="none is visible"), session_of(engine="cuda"):
+        pass
+    with session_of(engine="cuda", gpus="1,GPU-aa", tp=2) as session:
+        assert session.launchers[0].environments() == {}
 
 
 def test_a_cuda_server_is_sglang_s_own_launcher_on_the_chosen_gpus(family):
     server = launch(family, gpus="2,3", tp=2)
-    command, variables = server.command(PYTHON, 4000), server.variables(PYTHON)
-    assert command[:4] == [str(PYTHON), "-P", "-m", "sglang.launch_server"]
+    command, variables = server.command(4000), server.variables()
+    assert command[:3] == [str(server.install.python), "-m", "sglang.launch_server"]
     assert (last(command, "--tp-size"), last(command, "--model-path")) == ("2", "harbour/Tide")
     assert not {"--device", "--dtype", "--load-format", "--attention-backend"} & set(command)
     assert variables["CUDA_VISIBLE_DEVICES"] == "2,3"
     assert variables["NCCL_SOCKET_IFNAME"] == variables["GLOO_SOCKET_IFNAME"] == "lo"
-    assert variables["PATH"].startswith("/env/bin:")
+    assert variables["PATH"].startswith(f"{server.install.python.parent}:")
     assert [Path(each).name for each in variables["PYTHONPATH"].split(os.pathsep)] == ["whole", "guest"]
     assert "SGLANG_EXTERNAL_MODEL_PACKAGE" not in variables
-    assert last(launch(family, "dummy").command(PYTHON, 4000), "--load-format") == "dummy"
+    assert last(launch(family, "dummy").command(4000), "--load-format") == "dummy"
 
 
 def test_a_user_s_flags_win_but_for_the_address(family):
-    own = replace(family, server_args=("--max-total-tokens", "999", "--host", "example.invalid"))
-    command = launch(own).command(PYTHON, 4000)
+    command = launch(family, flags=("--max-total-tokens", "999", "--host", "example.invalid")).command(4000)
     assert (last(command, "--max-total-tokens"), last(command, "--host")) == ("999", "127.0.0.1")
 
 
 def test_the_front_end_is_chosen_by_the_route_alone(family):
-    assert launch(family).variables(PYTHON)["SGLANG_RUST_SERVER"] == "0"
-    assert launch(family, rust=True).variables(PYTHON)["SGLANG_RUST_SERVER"] == "1"
+    assert launch(family).variables()["SGLANG_RUST_SERVER"] == "0"
+    assert launch(family, rust=True).variables()["SGLANG_RUST_SERVER"] == "1"
+
+
+def test_a_build_without_the_rust_front_end_is_not_served_by_python_in_its_name(family):
+    with pytest.raises(EngineError, match="has no Rust front end"):
+        launch(family, install=front_end("0.5.10.post1"), rust=True)
 
 
 def test_a_tiny_model_keeps_what_decides_rendering(family, tmp_path):
@@ -132,23 +138,24 @@ def test_a_tiny_model_keeps_what_decides_rendering(family, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("release", DEFAULT_RELEASES)
 def test_the_release_s_own_parser_takes_the_cuda_flags(family, release):
-    commands = [launch(family, each, release, tp=2).command(PYTHON, 4000)[4:] for each in ("real", "tiny")]
+    install = Install(sglang(release), cpu.CpuNeeds(), SILENT)
+    commands = [launch(family, each, install, tp=2).command(4000)[3:] for each in ("real", "tiny")]
     script = (
         "import argparse, json, sys; from sglang.srt.server_args import ServerArgs\n"
         "parser = argparse.ArgumentParser(allow_abbrev=False); ServerArgs.add_cli_args(parser)\n"
         "print('ports', [parser.parse_args(each).port for each in json.loads(sys.argv[1])])"
     )
-    python = cpu.cpu_environment(release, SILENT).python
-    variables = launch(family, engine="cpu").variables(python)
+    python, variables = install.python, launch(family, install=install, device="cpu").variables()
     assert "ports [4000, 4000]" in process.run([python, "-c", script, json.dumps(commands)], "refused", variables)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("release", DEFAULT_RELEASES)
 def test_the_cuda_dependencies_resolve(tmp_path, release):
-    *flags, wanted = cuda.requirement(release)
-    (tmp_path / "wanted.txt").write_text(wanted)
-    command = ("pip", "compile", "--python", sys.executable, *flags, tmp_path / "wanted.txt")
+    (metadata,) = front_end(release).packages[0].parent.glob("sglang-*.dist-info")
+    wanted = cuda.CudaNeeds().wanted(by_name(PathDistribution(metadata).requires), release)
+    (tmp_path / "wanted.txt").write_text("\n".join(wanted.whole))
+    command = ("pip", "compile", "--python", sys.executable, tmp_path / "wanted.txt")
     try:
         uv(*command, "-o", tmp_path / "pins.txt", failure="no solution")
     except EngineError as error:
@@ -156,6 +163,6 @@ def test_the_cuda_dependencies_resolve(tmp_path, release):
             pytest.skip(f"the package index lacks {missing[1]}")
         raise
     pins = (tmp_path / "pins.txt").read_text().split()
-    transformers = re.search(r"^transformers==\S+", frontend.recipe(release), re.MULTILINE)[0]
-    assert {wanted, transformers} <= set(pins)
+    transformers = re.search(r"^transformers==\S+", FrontEndNeeds().locks(release)[0].read_text(), re.MULTILINE)[0]
+    assert transformers in pins
     assert any(pin.startswith("sglang-kernel==") for pin in pins)

@@ -1,6 +1,7 @@
 """Starting SIE: its catalog, its sources, what it listens on and how it ends."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -8,11 +9,13 @@ import time
 import psutil
 import pytest
 
+from internals import session_of, sglang
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.progress import SILENT
-from route_parity.engines.sie import install
-from route_parity.runner.session import Session
-from route_parity.runner.settings import Settings
+from route_parity.engines.sie import needs
+from route_parity.engines.sie.engine import PROJECT, Sie
+from route_parity.installs.builds import release_of
+from route_parity.installs.install import Install
 from support import COMMAND, cli, saved, survivors
 
 # It stands for a fix in SIE's child: once SGLang is imported, tools lose the key that 0.5.20 adds.
@@ -33,16 +36,16 @@ builtins.__import__ = _without_defer_loading
 
 @pytest.fixture(scope="module")
 def session():
-    with Session(Settings(sie="0.10.1")) as opened:
+    with session_of(sie="0.10.1") as opened:
         yield opened
 
 
 @pytest.fixture
 def checkout(tmp_path):
     """The installed SIE, laid out as its repository is."""
-    env = install.sie_environment(install.source("0.10.1"), install.find_python(SILENT), (), SILENT)
+    (installed,) = Install(release_of(PROJECT, "0.10.1"), needs.SieNeeds(), SILENT).packages
     project = tmp_path / "sie/packages/sie_server"
-    package = shutil.copytree(next(env.path.glob("lib/*/site-packages/sie_server")), project / "src/sie_server")
+    package = shutil.copytree(installed, project / "src/sie_server")
     for data in ("models", "bundles"):
         (package / data).rename(project / data)
     return project
@@ -59,28 +62,28 @@ def run_checkout(project, hook):
 def test_the_catalog_has_each_model_with_tools_and_each_way_to_render(session):
     families = session.families
     assert len({name.partition(":")[0] for name in families}) == 12
-    pins = {name: session.releases_for(name) for name in families if name.startswith("Qwen3.6-27B")}
+    pins = {slot.family: slot.release for slot in session.slots if slot.family.startswith("Qwen3.6-27B")}
     assert pins == {
-        "Qwen3.6-27B": ["0.5.10.post1"],
-        "Qwen3.6-27B:thinking": ["0.5.20"],
-        "Qwen3.6-27B:h100-256k": ["0.5.20"],
+        "Qwen3.6-27B": "0.5.10.post1",
+        "Qwen3.6-27B:thinking": "0.5.20",
+        "Qwen3.6-27B:h100-256k": "0.5.20",
     }
-    assert session.manifests["gemma-4-E2B-it"].template != session.manifests["gemma-4-31B-it"].template
-    assert session.manifests["GLM-5.3-Flash"].model.endswith("@eb9eb208eb0d988989d07a6a12d0fdeb5f52574a")
-    assert len(session.engine.labels) == 1
+    assert session.library.manifests["gemma-4-E2B-it"].template != session.library.manifests["gemma-4-31B-it"].template
+    assert session.library.manifests["GLM-5.3-Flash"].model.endswith("@eb9eb208eb0d988989d07a6a12d0fdeb5f52574a")
+    assert len(session.launchers[0].labels) == 1
 
 
-def test_a_family_outside_the_catalog_is_an_error_that_lists_it(session):
-    with pytest.raises(EngineError, match=r"has no meta-llama/.* Its families are .*GLM-5\.3-Flash"):
-        session.engine.serve(session.family("llama-3.1"), "0.5.20")
+def test_a_family_outside_the_catalog_is_told_what_the_catalog_has(session):
+    reason = session.launchers[0].lacks(session.library.family("llama-3.1"), sglang("0.5.20"))
+    assert re.search(r"has no meta-llama/.* Its families are .*GLM-5\.3-Flash", reason)
 
 
 def test_the_command_for_a_live_cluster(session, tmp_path):
     """This profile is not loaded yet, and it hides the output that would show the prompt."""
-    with session.engine.serve(session.family("gemma-4-E2B-it"), "0.5.20") as server:
-        url = server.front.endpoint.name
+    with session.launchers[0].serve(session.library.family("gemma-4-E2B-it"), sglang("0.5.20"), ["chat"]) as servers:
+        url = servers["chat"].endpoint.name
         model = "google/gemma-4-E2B-it:thinking"
-        assert server.front.endpoint.get(f"/v1/models/{model}").json()["loaded"] is False
+        assert servers["chat"].endpoint.get(f"/v1/models/{model}").json()["loaded"] is False
         result = cli(
             *("run", "--routes", f"chat={url},chat={url.replace('127.0.0.1', 'localhost')}"),
             *("--served-model", model, "--family", "gemma-4", "--evidence", "count", "--retries", "60"),
@@ -109,8 +112,8 @@ def test_it_keeps_to_loopback_and_to_its_own_files_and_ends_with_a_killed_run(tm
     folder, scratch = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("t")
     theirs = {"HF_HOME": str(folder / "hf"), "SIE_IPC_SOCKET_PATH": str(folder / "ipc"), "TMPDIR": str(scratch)}
     # Built first, with the usual Hub cache.
-    with Session(Settings()) as plain:
-        plain.family("qwen3.8")
+    with session_of() as plain:
+        plain.library.family("qwen3.8")
     command = [*COMMAND, "run", "--sie", "0.10.1", "--family", "qwen3.8"]
     harness = psutil.Popen(command, cwd=folder, env=os.environ | theirs, stdout=subprocess.DEVNULL)
     try:
@@ -133,20 +136,20 @@ def test_it_keeps_to_loopback_and_to_its_own_files_and_ends_with_a_killed_run(tm
     ("given", "message"),
     [
         ("0.7.0", "too old"),
-        ("no/such/place", "not a version"),
-        (".", "not a version"),
-        ("a-1-py3-none-any.whl", "not a version"),
+        ("no/such/place", "no such file"),
+        (".", "not a checkout"),
+        ("a-1-py3-none-any.whl", "not of sie-server"),
     ],
 )
 def test_a_bad_source_is_refused(given, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a-1-py3-none-any.whl").touch()
     with pytest.raises(ParityError, match=message):
-        install.source(given)
+        Sie(given)
 
 
 def test_without_its_python_the_error_says_what_to_do(monkeypatch):
-    monkeypatch.setattr(install, "PYTHON", "3.99")
+    monkeypatch.setattr(needs, "PYTHON", "3.99")
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     with pytest.raises(EngineError, match=r"SIE needs Python 3\.99.*put python3\.99 on the PATH"):
-        install.find_python(SILENT)
+        needs.SieNeeds().python(SILENT)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Prefix
@@ -11,18 +12,28 @@ from rapidfuzz.distance import Prefix
 from route_parity.core.case import Case
 from route_parity.core.cell import Answers, Cell
 from route_parity.core.errors import EngineError
+from route_parity.core.lookup import find
+from route_parity.core.reading import Reading
 from route_parity.core.template_input import has_media, objects
 from route_parity.core.wire import Body
-from route_parity.engines.route import Route
-from route_parity.engines.sglang import readout
 
 Speaker = Callable[[], str | None]
+
+
+class Route(Protocol):
+    is_template: bool
+
+    def read_all(self, requests: Sequence[str]) -> list[Reading]: ...
+
+    def answer(self, request: str, tokens: int) -> str | None: ...
+
+    def continuation(self, ids: Sequence[int], tokens: int) -> str | None: ...
 
 
 def compare_answers(cell: Cell, reference: Route, other: Route, case: Case, tokens: int) -> Cell:
     """Only the prompt may differ between the two outputs, so each route's own ids are continued alike.
 
-    Where a route hides its ids, or its server has no `/generate`, the routes themselves answer.
+    Where a route hides its ids, or its server takes none, the routes themselves answer.
     """
     routes, body = (reference, other), json.loads(case.request)
     answers = None if has_media(body) else _twice([_by_ids(route, case, tokens) for route in routes])
@@ -47,16 +58,7 @@ def _twice(speakers: Sequence[Speaker]) -> Answers | None:
 
 def _by_ids(route: Route, case: Case, tokens: int) -> Speaker:
     ids = route.read_all([*case.after, case.request])[-1].ids
-    greedy = {"max_new_tokens": tokens, "temperature": 0, "skip_special_tokens": False}
-
-    def speak() -> str | None:
-        if ids is None:
-            return None
-        reply = route.site.server.endpoint.post("/generate", {"input_ids": ids, "sampling_params": greedy})
-        text = readout.find([reply.json()], ("text",))
-        return text if isinstance(text, str) else None
-
-    return speak
+    return lambda: None if ids is None else route.continuation(ids, tokens)
 
 
 def _by_route(route: Route, case: Case, tokens: int) -> str | None:
@@ -66,9 +68,9 @@ def _by_route(route: Route, case: Case, tokens: int) -> str | None:
 
 def _has_grammar(body: Body) -> bool:
     return bool(
-        readout.find([body], ("response_format", "type")) not in (None, "text")
+        find([body], ("response_format", "type")) not in (None, "text")
         or body.get("tool_choice") not in (None, "auto", "none")
-        or any(readout.find([tool], ("function", "strict")) for tool in objects(body.get("tools")))
+        or any(find([tool], ("function", "strict")) for tool in objects(body.get("tools")))
         or body.get("regex")
         or body.get("ebnf")
     )

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 from route_parity.checks.prompt import complaints
 from route_parity.checks.prompt.outline import Outliner
@@ -11,11 +12,19 @@ from route_parity.core.cell import Cell, Output, Verdict
 from route_parity.core.keys import short_hash
 from route_parity.core.reading import Outcome, Reading, refused
 from route_parity.models.template import Template
-from route_parity.runner.channel import Channel
 
 _DIGITS = 10
 # A prompt that shows the date is recorded as it would be on this day.
 _FIXED_DAY = datetime(2026, 1, 15)
+
+
+class Given(NamedTuple):
+    """What one route gave."""
+
+    template: Template
+    local_ids: bool
+    """The template's tokenizer gives this route's ids."""
+    reading: Reading
 
 
 def _digest(ids: tuple[int, ...]) -> str:
@@ -55,30 +64,28 @@ def _decoded_here(template: Template, reading: Reading, request: str) -> Output:
     return _served(template, reading, text, request, local_ids=True)
 
 
-def outputs_of(cell: Cell, readings: Sequence[tuple[Channel, Reading]], request: str) -> tuple[Output, ...]:
+def outputs_of(cell: Cell, given: Sequence[Given], request: str) -> tuple[Output, ...]:
     """See `Cell.outputs`. `request` is the body as it was sent."""
     if cell.verdict is Verdict.UNMEASURED:
         return ()
     if cell.verdict is Verdict.UNSUPPORTED:
         return (Output(Outcome.UNSUPPORTED, "", None, complaints.general(cell.note, request)),)
     if cell.verdict is Verdict.MATCH:
-        readings = readings[:1]
+        given = given[:1]
     if cell.evidence:
         # The cell's own spelling of a refusal is without the words that changed when it was asked again.
-        pairs = zip(readings, cell.evidence.refusals, strict=True)
-        readings = [(channel, refused(message) if message else reading) for (channel, reading), message in pairs]
-    return tuple(dict.fromkeys(_output(channel, reading, request) for channel, reading in readings))
+        pairs = zip(given, cell.evidence.refusals, strict=True)
+        given = [each._replace(reading=refused(message)) if message else each for each, message in pairs]
+    return tuple(dict.fromkeys(_output(*each, request) for each in given))
 
 
-def _output(channel: Channel, reading: Reading, request: str) -> Output:
-    template = channel.route.site.template
+def _output(template: Template, local_ids: bool, reading: Reading, request: str) -> Output:
     if reading.outcome is Outcome.REFUSED:
         words = _outliner(template.tokenizer.source, tuple(template.tokenizer.markers)).public_words
         digest = short_hash(complaints.compared_part(reading.message, request), _DIGITS)
         return Output(Outcome.REFUSED, digest, None, complaints.general(reading.message, request, words))
     if reading.ids is None:
         return Output(Outcome.SERVED, "", None if template.date_formats else reading.count, "")
-    if channel.side(reading).local_ids:
+    if local_ids:
         return _decoded_here(template, reading, request)
-    text = channel.with_text(reading).text if reading.text is None else reading.text
-    return _served(template, reading, text, request, local_ids=False)
+    return _served(template, reading, reading.text, request, local_ids=False)

@@ -3,21 +3,40 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from string import Template
 
 from route_parity.core.errors import ParityError
-from route_parity.core.secrets import HIDDEN, public_url
-from route_parity.engines.server import Server, connect
-from route_parity.runner.invocation import split_url_prefix
-from route_parity.runner.settings import Settings
-from route_parity.system.endpoint import Access
+from route_parity.core.secrets import HIDDEN, public_url, split_url_prefix
+from route_parity.engines.base.engine import Engine
+from route_parity.engines.base.server import Server
+from route_parity.system.endpoint import Access, Endpoint
 
 LIVE_CONCURRENCY = 2
 DEFAULT_KEY_VARIABLE = "ROUTE_PARITY_API_KEY"
 # What looks unlike a variable's name may be the key itself.
 _VARIABLE = re.compile(r"[A-Z]{1,12}\d?(_[A-Z0-9]{1,12})*")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+")
+
+
+@dataclass(frozen=True)
+class LiveOptions:
+    """Each value of the first four is for every server, or starts with `URL=` and is for that one."""
+
+    served_models: Sequence[str] = ()
+    api_key_envs: Sequence[str] = ()
+    headers: Sequence[str] = ()
+    ca_bundles: Sequence[str] = ()
+    timeout: float = 60
+    retries: int = 6
+    concurrency: int = LIVE_CONCURRENCY
+
+
+@dataclass(frozen=True)
+class LiveServer:
+    engine: Engine
+    server: Server
 
 
 def _values_for(url: str, urls: Sequence[str], values: Sequence[str]) -> list[str]:
@@ -29,12 +48,14 @@ def _values_for(url: str, urls: Sequence[str], values: Sequence[str]) -> list[st
     return [value for wanted in (None, public_url(url)) for named, value in pairs if named == wanted]
 
 
-def _api_key(url: str, urls: Sequence[str], settings: Settings) -> str | None:
-    if len(urls) > 1 and any(split_url_prefix(value)[0] is None for value in settings.api_key_envs):
+def _api_key(url: str, urls: Sequence[str], options: LiveOptions) -> str | None:
+    if len(urls) > 1 and any(split_url_prefix(value)[0] is None for value in options.api_key_envs):
         raise ParityError("with several servers, say whose key it is: --api-key-env URL=VARIABLE")
-    names = _values_for(url, urls, settings.api_key_envs)
+    names = _values_for(url, urls, options.api_key_envs)
     if not names:
-        return os.environ.get(DEFAULT_KEY_VARIABLE, "").strip() or None if len(urls) == 1 else None
+        if len(urls) > 1:
+            return None
+        return os.environ.get(DEFAULT_KEY_VARIABLE, "").strip() or None
     if not (key := os.environ.get(names[-1], "").strip()):
         name = names[-1] if _VARIABLE.fullmatch(names[-1]) else "it"
         raise ParityError(f"--api-key-env takes the name of an environment variable, and {name} is not set")
@@ -53,15 +74,27 @@ def _header(text: str) -> tuple[str, str]:
     return name, Template(value).safe_substitute(os.environ)
 
 
-def reach(url: str, urls: Sequence[str], settings: Settings) -> AbstractContextManager[Server]:
-    """`urls` are all that the run names."""
-    models, bundles = (_values_for(url, urls, each) for each in (settings.served_models, settings.ca_bundles))
-    headers = dict(map(_header, _values_for(url, urls, settings.headers)))
-    return connect(
-        url,
-        Access(_api_key(url, urls, settings), headers, bundles[-1] if bundles else None),
-        models[-1] if models else None,
-        timeout=settings.timeout,
-        retries=settings.retries,
-        concurrency=settings.concurrency or LIVE_CONCURRENCY,
-    )
+def _endpoint(url: str, urls: Sequence[str], options: LiveOptions) -> Endpoint:
+    bundles = _values_for(url, urls, options.ca_bundles)
+    headers = dict(map(_header, _values_for(url, urls, options.headers)))
+    access = Access(_api_key(url, urls, options), headers, bundles[-1] if bundles else None)
+    return Endpoint(url, access, timeout=options.timeout, retries=options.retries, concurrency=options.concurrency)
+
+
+def _recognised(endpoint: Endpoint, model: str | None, engines: Sequence[Engine]) -> LiveServer:
+    for engine in engines:
+        if server := engine.recognise(endpoint, model):
+            return LiveServer(engine, server)
+    raise ParityError(f"{endpoint.name} is not a server of any engine that route-parity knows")
+
+
+def connect(
+    urls: Sequence[str], options: LiveOptions, engines: Sequence[Engine], stack: ExitStack
+) -> dict[str, LiveServer]:
+    """Each server, as the first of the engines that knows it sees it. The connections end with the stack."""
+    servers = {}
+    for url in urls:
+        models = _values_for(url, urls, options.served_models)
+        endpoint = stack.enter_context(closing(_endpoint(url, urls, options)))
+        servers[url] = _recognised(endpoint, models[-1] if models else None, engines)
+    return servers

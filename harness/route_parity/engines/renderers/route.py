@@ -13,15 +13,14 @@ from packaging.version import InvalidVersion, Version
 
 from route_parity.core import reading
 from route_parity.core.errors import EngineError, ParityError
+from route_parity.core.lookup import token_ids
 from route_parity.core.progress import Progress
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.template_input import OWN_TEMPLATE, TemplateInput, brings_template, has_media
-from route_parity.engines.route import PLAIN_REQUEST, Route, Site
-from route_parity.engines.sglang import readout
-from route_parity.engines.sglang.frontend import QUIET_AND_LOCAL
+from route_parity.engines.base.route import PLAIN_REQUEST, Route, Site
+from route_parity.engines.renderers import DEFAULT_VERSION
 from route_parity.installs.environment import Environment, environment
-from route_parity.runner.route_specs import DEFAULT_RENDERERS
-from route_parity.system.process import Process
+from route_parity.system.process import OFFLINE, QUIET, Process
 
 _workers: dict[str, Process] = {}
 _users = Counter[str]()
@@ -41,7 +40,7 @@ def _environment(version: str, progress: Progress) -> Environment:
     try:
         Version(version)
     except InvalidVersion:
-        raise ParityError(f"{version!r} is not a version of renderers, such as {DEFAULT_RENDERERS}") from None
+        raise ParityError(f"{version!r} is not a version of renderers, such as {DEFAULT_VERSION}") from None
     lock = lock_file(version)
     wanted = ["--no-deps", "-r", str(lock)] if lock.exists() else requirements(version)
     recipe = lock.read_text() if lock.exists() else " ".join(wanted)
@@ -57,7 +56,7 @@ def _worker(version: str, progress: Progress) -> Iterator[Process]:
     with _workers_lock:
         if not _users[version]:
             command: list[str | Path] = [python, "-P", Path(__file__).with_name("guest") / "worker.py"]
-            _workers[version] = Process(command, QUIET_AND_LOCAL | {"HF_HUB_OFFLINE": "1"}, dialogue=True)
+            _workers[version] = Process(command, QUIET | OFFLINE, dialogue=True)
         _users[version] += 1
     try:
         yield _workers[version]
@@ -74,7 +73,7 @@ class Renderers(Route):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         family = site.family
-        self._version = site.version or DEFAULT_RENDERERS
+        self._version = site.library_version or DEFAULT_VERSION
         self._name = f"renderers {self._version}"
         self._stack = ExitStack()
         self._template_words = set(re.findall(r"\w+", site.template.tokenizer.source.replace("\\n", " ")))
@@ -85,13 +84,13 @@ class Renderers(Route):
                 "stand_in": family.stand_in,
                 "trust_remote_code": family.trust_remote_code,
                 "renderer": family.renderer,
-                "options": site.options,
+                "options": dict(site.library_options),
             }
         )
 
     def open(self) -> Reading:
         family, server = self.site.family, self.site.server
-        if server.live and family.stand_in != bool(server.weightless and server.weightless["stand_in"]):
+        if server.live and family.stand_in != server.has_stand_in:
             raise ParityError(
                 f"the renderers route needs the tokenizer of {server.endpoint.name}, and {family.name} has "
                 "another: give the server's model with --model, or change --real-models"
@@ -130,5 +129,5 @@ class Renderers(Route):
                 return reading.failed(f"{self._name} cannot make the renderer: {message}")
             case {"refused": message}:
                 return reading.refused(message)
-        ids = readout.token_ids(answer["ids"])
+        ids = token_ids(answer["ids"])
         return Reading(ids=ids, count=len(ids)) if ids else reading.refused("the renderer gives no token ids")

@@ -1,9 +1,11 @@
 """SGLang's command line, as words."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from route_parity.core.errors import ParityError
@@ -16,9 +18,17 @@ def without_flags(unwanted: re.Pattern[str], words: Iterable[str]) -> list[str]:
     """`unwanted` matches whole names, such as `--port`. A flag takes its values with it."""
     kept, dropping = [], False
     for word in words:
-        dropping = bool(unwanted.fullmatch(word.partition("=")[0])) if word.startswith("--") else dropping
-        kept += [] if dropping else [word]
+        if word.startswith("--"):
+            dropping = bool(unwanted.fullmatch(word.partition("=")[0]))
+        if not dropping:
+            kept.append(word)
     return kept
+
+
+def anchored(word: str) -> str:
+    """A server runs in a folder of its own, where a relative path such as a template's would not be found."""
+    flag, equals, value = word.rpartition("=")
+    return f"{flag}{equals}{Path(value).resolve()}" if os.path.isfile(value) else word  # noqa: PTH113 - JSON is no path
 
 
 def _json_object(text: str) -> dict[str, Any]:

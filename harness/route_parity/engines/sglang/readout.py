@@ -1,67 +1,15 @@
-"""Finding the prompt's ids and the reported count in a server's reply."""
+"""Finding the prompt's ids in SGLang's reply."""
 
 import base64
 import re
 import struct
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
-from route_parity.system.endpoint import Reply
+from route_parity.core.lookup import find, token_ids
 
 # The weightless engine answers with the ids that its scheduler received.
 _ECHO = re.compile(r"prompt-ids:([A-Za-z0-9+/=]*):end")
-_STREAM_ENDS = (b"data: [DONE]", b"message_stop", b"response.completed", b"response.incomplete", b"response.failed")
-
-
-@dataclass(frozen=True)
-class Ask:
-    """What to add to a request so that a server shows its prompt."""
-
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    headers: Mapping[str, str] = field(default_factory=dict)
-
-
-def events(reply: Reply) -> list[Any] | None:
-    """A reply's JSON, or each event of a stream. None if it is neither, or the stream was cut."""
-    if (whole := reply.json()) is not None:
-        return [whole]
-    if not any(end in reply.content for end in _STREAM_ENDS):
-        return None
-    data = (line[5:].strip() for line in reply.content.splitlines() if line.startswith(b"data:"))
-    try:
-        return [msgspec.json.decode(each) for each in data if each != b"[DONE]"]
-    except msgspec.DecodeError:
-        return None
-
-
-def find(events: list[Any], *paths: tuple[str | int, ...]) -> Any:
-    """The last value that any event has at one of the paths."""
-    for value in reversed(events):
-        for path in paths:
-            found = value
-            try:
-                for step in path:
-                    found = found[step]
-            except (KeyError, IndexError, TypeError):
-                continue
-            if found is not None:
-                return found
-    return None
-
-
-def whole_number(value: Any) -> int | None:
-    return value if type(value) is int else None
-
-
-def token_ids(value: Any) -> tuple[int, ...] | None:
-    try:
-        ids = msgspec.convert(value, tuple[int, ...])
-    except msgspec.ValidationError:
-        return None
-    return ids if ids and min(ids) >= 0 and max(ids) < 2**32 else None
 
 
 def _strings(value: Any) -> Iterator[str]:

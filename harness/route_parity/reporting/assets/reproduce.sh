@@ -1,5 +1,5 @@
 #!/bin/sh
-# Shows the drift with curl alone. Start the SGLang release and model that report.md names, then:
+# Shows the drift with curl alone. Start the release and model that report.md names, then:
 #
 #   URL=http://127.0.0.1:30000 ./reproduce.sh
 #

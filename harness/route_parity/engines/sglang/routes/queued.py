@@ -1,51 +1,35 @@
 """`queued`: a worker renders the template and posts the prompt to `/generate`."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from route_parity.core import reading, wire
+from route_parity.core.lookup import find, whole_number
 from route_parity.core.reading import Outcome, Reading
-from route_parity.core.template_input import OWN_TEMPLATE, brings_template, has_media
 from route_parity.core.wire import Body
-from route_parity.engines.http_route import HttpRoute
-from route_parity.engines.sglang import readout
-from route_parity.engines.sglang.readout import Ask
-from route_parity.engines.sglang.routes.chat import spoken
-from route_parity.models.template import Template, TemplateRefusal
+from route_parity.engines.base.chat_route import spoken
+from route_parity.engines.base.http_route import HttpRoute
+from route_parity.engines.base.reference import worker_prompt
+from route_parity.engines.base.server import Ask
 from route_parity.system.endpoint import NoReplyError
 
 _LOGPROB_TOKENS = 1000
 _ONE_TOKEN = {"sampling_params": {"max_new_tokens": 1, "temperature": 0}}
 
 
-def worker_prompt(template: Template, request: str) -> str | Reading:
-    body = json.loads(request)
-    if has_media(body):
-        return reading.unsupported("the queued route takes no image, audio or video")
-    if brings_template(body):
-        return reading.unsupported(OWN_TEMPLATE)
-    try:
-        return template.prompt(request) or reading.refused("the template renders an empty prompt")
-    except TemplateRefusal as refusal:
-        return reading.refused(str(refusal))
-
-
 class Queued(HttpRoute):
     is_template = True
     path = "/generate"
-    asks = (
-        Ask(),
-        Ask({"return_prompt_token_ids": True}),
-        Ask({"return_logprob": True, "logprob_start_len": 0}),
-    )
     _adds_special_tokens = False
+
+    def asks(self) -> Sequence[Ask]:
+        return [Ask(), Ask({"return_prompt_token_ids": True}), Ask({"return_logprob": True, "logprob_start_len": 0})]
 
     def open(self) -> Reading:
         with suppress(NoReplyError):
             one_letter = self.server.endpoint.post(self.path, {"text": "a", **_ONE_TOKEN}).json()
-            self._adds_special_tokens = (readout.whole_number(self.count([one_letter])) or 1) > 1
+            self._adds_special_tokens = (whole_number(self.count([one_letter])) or 1) > 1
         return super().open()
 
     def _asking(self, body: Body) -> Body:
@@ -57,7 +41,7 @@ class Queued(HttpRoute):
         return super()._asking(body)
 
     def count(self, events: list[Any]) -> Any:
-        return readout.find(events, ("meta_info", "prompt_tokens"))
+        return find(events, ("meta_info", "prompt_tokens"))
 
     def body(self, request: str) -> Body | Reading:
         prompt = worker_prompt(self.site.template, request)
@@ -72,7 +56,7 @@ class Queued(HttpRoute):
         # `/generate` would put a second BOS before the template's own.
         wanted = {"model": self.server.model, "prompt": prompt, "add_special_tokens": False}
         reply = self.server.endpoint.post("/v1/tokenize", wanted)
-        if ids := readout.find([reply.json()], ("tokens",)):
+        if ids := find([reply.json()], ("tokens",)):
             return {"input_ids": ids, **_ONE_TOKEN}
         if reply.status == 404 and isinstance(prompt, str):
             return self._as_text(prompt)
@@ -88,7 +72,7 @@ class Queued(HttpRoute):
 
     def read_all(self, requests: Sequence[str]) -> list[Reading]:
         """Our own weightless engine takes all the prompts in one call."""
-        if self.server.live or not self.server.weightless or len(requests) < 2:
+        if self.server.live or not self.server.info.weightless or len(requests) < 2:
             return super().read_all(requests)
         prompts = [worker_prompt(self.site.template, request) for request in requests]
         texts = [prompt for prompt in prompts if isinstance(prompt, str)]
@@ -108,6 +92,6 @@ class Queued(HttpRoute):
         greedy = {"sampling_params": {"max_new_tokens": tokens, "temperature": 0}}
         tokens_too = {"return_logprob": True, "return_text_in_logprobs": True}
         reply = self.server.endpoint.post(self.path, body | greedy | tokens_too).json()
-        generated = readout.find([reply], ("meta_info", "output_token_logprobs"))
-        stopped = readout.find([reply], ("meta_info", "finish_reason", "type")) != "length"
-        return spoken([readout.find([each], (2,)) for each in generated], stopped=stopped) if generated else None
+        generated = find([reply], ("meta_info", "output_token_logprobs"))
+        stopped = find([reply], ("meta_info", "finish_reason", "type")) != "length"
+        return spoken([find([each], (2,)) for each in generated], stopped=stopped) if generated else None

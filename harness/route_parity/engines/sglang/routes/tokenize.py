@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from route_parity.apis import chat
+from route_parity.core import reading
+from route_parity.core.lookup import find, token_ids
 from route_parity.core.reading import Reading
 from route_parity.core.wire import Body
-from route_parity.engines.http_route import HttpRoute
-from route_parity.engines.sglang import readout
-from route_parity.engines.sglang.routes.chat import beyond, limited
+from route_parity.engines.base.http_route import HttpRoute
 
 # Chat ignores the first three, but here they ask for something else than chat's prompt. Nothing streams here.
 _NOT_SENT = ("prompt", "add_special_tokens", "add_generation_prompt", "stream", "stream_options")
@@ -16,11 +17,13 @@ class Tokenize(HttpRoute):
     path = "/v1/tokenize"
 
     def body(self, request: str) -> Body | Reading:
-        body = limited(request, self.server.model)
-        return beyond(self.server, body) or {key: body[key] for key in body if key not in _NOT_SENT}
+        body = chat.limited(request, self.server.model)
+        if reason := self.server.cannot_serve(body):
+            return reading.unsupported(reason)
+        return {key: body[key] for key in body if key not in _NOT_SENT}
 
     def count(self, events: list[Any]) -> Any:
-        return readout.find(events, ("count",))
+        return find(events, ("count",))
 
     def ids(self, events: list[Any]) -> tuple[int, ...] | None:
-        return readout.token_ids(readout.find(events, ("tokens",)))
+        return token_ids(find(events, ("tokens",)))

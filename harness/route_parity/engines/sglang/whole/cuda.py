@@ -1,11 +1,10 @@
-"""The machine's GPUs, and a release with all its own dependencies."""
+"""The machine's GPUs, and a build with all its own dependencies."""
 
 import os
 import shutil
 
 from route_parity.core.errors import EngineError, ParityError
-from route_parity.core.progress import Progress
-from route_parity.installs.environment import Environment, environment
+from route_parity.installs.needs import Declared, Needs, Wanted
 from route_parity.system import process
 
 _NO_GPU = "--engine cuda needs an NVIDIA GPU"
@@ -23,19 +22,16 @@ def check_gpus(chosen: str | None, tp: int | None) -> None:
     usable = [] if not present or visible in ("", "-1") else visible.split(",")
     if not usable:
         raise EngineError(f"{_NO_GPU}, and none is visible; {_INSTEAD}")
-    for gpu in usable if chosen else ():
-        if gpu not in (*present, *present.values()) or usable.count(gpu) > 1:
-            raise ParityError(f"--gpus {chosen}: choose from {', '.join(present)}, each once, as in --gpus 0,1")
+    names = {*present, *present.values()}
+    if chosen and (not names.issuperset(usable) or len(set(usable)) < len(usable)):
+        raise ParityError(f"--gpus {chosen}: choose from {', '.join(present)}, each once, as in --gpus 0,1")
     if tp and tp > len(usable):
         raise ParityError(f"--tp {tp} needs {tp} GPUs, and this run may use {len(usable)}")
 
 
-def requirement(release: str) -> list[str]:
-    """Arguments for `uv pip`."""
-    return ["--only-binary", "sglang", f"sglang=={release}"]
+class CudaNeeds(Needs):
+    name = "cuda"
+    purpose = "with its CUDA dependencies"
 
-
-def cuda_environment(release: str, progress: Progress) -> Environment:
-    wanted = requirement(release)
-    title = f"SGLang {release} with its CUDA dependencies"
-    return environment(f"cuda-{release}", title, str(wanted), lambda env: env.install(*wanted), progress)
+    def wanted(self, declared: Declared, release: str) -> Wanted:
+        return Wanted([], [str(each) for each in declared.values()])

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from packaging.version import Version
-
+from route_parity.core.errors import EngineError
+from route_parity.engines.base.engine import WholeServerOptions
 from route_parity.engines.sglang import frontend
+from route_parity.engines.sglang.capabilities import older
 from route_parity.engines.sglang.flags import without_flags
-from route_parity.engines.sglang.places import GUEST
+from route_parity.engines.sglang.launcher import model_flags
+from route_parity.engines.sglang.project import GUEST
 from route_parity.engines.sglang.whole import tiny
+from route_parity.installs.install import Install
 from route_parity.models.family import Family
-from route_parity.runner.settings import Settings
 from route_parity.system.process import LOOPBACK
 
 Weights = Literal["real", "dummy", "tiny"]
@@ -29,34 +31,52 @@ _LOOPBACK_ONLY = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
 
 @dataclass(frozen=True)
 class Launch:
-    settings: Settings
+    options: WholeServerOptions
+    install: Install
     family: Family
-    release: str
+    flags: tuple[str, ...]
+    """The family's and the user's."""
     weights: Weights
-    rust: bool
     scratch: Path
+    rust: bool = False
+    as_sent: bool = False
+
+    def __post_init__(self) -> None:
+        # A build that does not know the variable would serve with Python, and pass for Rust.
+        if self.rust and not self._source_has("srt/environ.py", "SGLANG_RUST_SERVER"):
+            raise EngineError(f"{self.install.build.title} has no Rust front end")
+
+    @property
+    def name(self) -> str:
+        front_end = " with the Rust front end" if self.rust else ""
+        return f"{self.install.build.title}{front_end} for {self.family.name}"
 
     @property
     def on_cpu(self) -> bool:
-        return self.settings.engine == "cpu"
+        return self.options.device == "cpu"
+
+    def _source_has(self, file: str, text: str) -> bool:
+        """A fork's version says little about its code."""
+        path = self.install.packages[0] / file
+        return path.is_file() and text.encode() in path.read_bytes()
 
     @property
     def prompts(self) -> Path:
         """Where the scheduler writes the ids that it receives."""
         return self.scratch / "prompts.jsonl"
 
-    def command(self, python: Path, port: int) -> list[str]:
+    def command(self, port: int) -> list[str]:
         """The family's and the user's flags come after the defaults, and so win."""
-        program = [str(GUEST / "as_sent.py")] if self.settings.fix else ["-m", "sglang.launch_server"]
-        own = without_flags(_NEEDS_PREFIX_CACHE, self.family.launch_flags(self.scratch))
-        return [str(python), "-P", *program, *self._defaults(), *own, "--host", LOOPBACK, "--port", str(port)]
+        program = [str(GUEST / "as_sent.py")] if self.as_sent else ["-m", "sglang.launch_server"]
+        own = [*without_flags(_NEEDS_PREFIX_CACHE, self.flags), *model_flags(self.family, self.scratch)]
+        return [str(self.install.python), *program, *self._defaults(), *own, "--host", LOOPBACK, "--port", str(port)]
 
     def _defaults(self) -> list[str]:
         # A small cache leaves room on the GPU for the other route's server. Longer prompts take a CPU minutes.
         tokens = 8192 if self.on_cpu and self.weights != "tiny" else 65536
         flags = [_ALWAYS, f"--max-total-tokens {tokens}"]
         # Capturing graphs takes longer than all the requests do.
-        if Version(self.release) < Version("0.5.14"):
+        if self._source_has("srt/server_args.py", '"--disable-piecewise-cuda-graph"'):
             flags.append("--disable-cuda-graph --disable-piecewise-cuda-graph")
         else:
             flags.append("--disable-decode-cuda-graph --disable-prefill-cuda-graph")
@@ -69,22 +89,24 @@ class Launch:
             flags.append("--attention-backend torch_native")
         if self.weights != "real":
             flags.append("--load-format dummy")
-        if self.settings.tp:
-            flags.append(f"--tp-size {self.settings.tp}")
+        if self.options.tp:
+            flags.append(f"--tp-size {self.options.tp}")
         return [*" ".join(flags).split(), *self._template_for_rust()]
 
     def _template_for_rust(self) -> list[str]:
         """At first the Rust front end looked for a template only in `tokenizer_config.json`."""
         template = self.family.folder / "chat_template.jinja"
-        needed = self.rust and Version(self.release) < Version("0.5.23") and template.exists()
+        needed = self.rust and older(self.install.build.version, "0.5.23") and template.exists()
         return ["--chat-template", str(template)] if needed else []
 
-    def variables(self, python: Path) -> dict[str, str]:
-        variables = frontend.QUIET_AND_LOCAL | _LOOPBACK_ONLY
+    def variables(self) -> dict[str, str]:
+        guests = [GUEST / "whole", GUEST / "cpu", GUEST] if self.on_cpu else [GUEST / "whole", GUEST]
+        variables = frontend.QUIET_AND_LOCAL | _LOOPBACK_ONLY | self.install.variables(*guests)
         variables |= {
             # Kernels are compiled on first use, with the environment's own ninja.
-            "PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()]),
-            "PYTHONPATH": os.pathsep.join(str(GUEST / name) for name in ["whole", *["cpu"] * self.on_cpu, "."]),
+            "PATH": os.pathsep.join([str(self.install.python.parent), *os.get_exec_path()]),
+            # Nothing is imported from the model's folder, which the server runs beside.
+            "PYTHONSAFEPATH": "1",
             "ROUTE_PARITY_PROMPTS": str(self.prompts),
             # Otherwise torch's rendezvous listens on every interface.
             "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE": f"file://{self.scratch}/rendezvous",
@@ -94,18 +116,15 @@ class Launch:
             variables["SGLANG_EXTERNAL_MODEL_PACKAGE"] = "tiny_model"
             variables["ROUTE_PARITY_ARCHITECTURE"] = tiny.architecture(self.family)
         if self.on_cpu:
-            variables |= {
-                "CUDA_VISIBLE_DEVICES": "",
-                "HF_HUB_OFFLINE": "1",
+            variables |= frontend.WITHOUT_GPU | {
                 # OpenBLAS's threads spin while they wait: on a busy machine, each token then takes seconds.
                 "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1"),
                 "SGLANG_USE_CPU_ENGINE": "0",
                 "TORCHDYNAMO_DISABLE": "1",
-                "TVM_FFI_DISABLE_TORCH_C_DLPACK": "1",
             }
-            if Version(self.release) < Version("0.5.20"):
+            if older(self.install.build.version, "0.5.20"):
                 variables["ROUTE_PARITY_MASK_ON_CPU"] = "1"
-        elif self.settings.gpus:
+        elif self.options.gpus:
             # CUDA then numbers them as nvidia-smi does.
-            variables |= {"CUDA_VISIBLE_DEVICES": self.settings.gpus, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+            variables |= {"CUDA_VISIBLE_DEVICES": self.options.gpus, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
         return variables

@@ -28,7 +28,7 @@ class TappedEndpoint(Endpoint):
             self._last.lines = set(os.pread(notes, os.fstat(notes).st_size, 0).split(b"\n")[:-1])
             return reply
 
-    def prompt_ids(self, _reply_id: str) -> list[int] | None:
+    def last_prompt(self) -> list[int] | None:
         """Of this thread's last post. None if another prompt, such as one that timed out, came meanwhile."""
         lines = self._last.lines
         return json.loads(*lines) if len(lines) == 1 else None

@@ -14,7 +14,8 @@ os.dup2(2, 1)
 gc.disable()
 stubs.install()
 
-if not sys.argv[1:]:
+shortcuts = bool(os.environ.get("ROUTE_PARITY_SHORTCUTS"))
+if shortcuts:
     from . import memos, vocabulary
 
     memos.before_sglang()
@@ -28,4 +29,4 @@ if sys.argv[1:]:
     gc.enable()
     server.serve(sys.argv[1:], {})
 else:
-    forks.take_orders(answers)
+    forks.take_orders(answers, shortcuts)

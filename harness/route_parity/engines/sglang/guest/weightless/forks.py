@@ -46,25 +46,26 @@ def _preload_processors() -> None:
     _preload(["sglang.srt.models.registry"])
 
 
-def _once_started(app: Any) -> Any:
+def _once_started(app: Any, shortcuts: bool) -> Any:
     """Given as middleware, which is built when the tokenizer is ready and before the first request."""
-    memos.once_started()
+    if shortcuts:
+        memos.once_started()
     # Some eighty paths are tried in turn, twice for each request.
     http_server.app.router.routes.sort(key=lambda route: getattr(route, "path", None) not in _BUSIEST_PATHS)
     return app
 
 
-def _become_server(order: dict[str, Any]) -> NoReturn:
+def _become_server(order: dict[str, Any], shortcuts: bool) -> NoReturn:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        log = os.open(order["log"], os.O_WRONLY | os.O_APPEND)
+        os.chdir(order["directory"])
+        log = os.open("log", os.O_WRONLY | os.O_APPEND)
         for stream in (1, 2):
             os.dup2(log, stream)
-        os.chdir(order["directory"])
         # A start makes many objects and little garbage.
         gc.set_threshold(100_000)
         gc.enable()
-        http_server.app.add_middleware(_once_started)
+        http_server.app.add_middleware(_once_started, shortcuts=shortcuts)
         server.serve(order["flags"], order["identity"])
     except Exception:
         traceback.print_exc()
@@ -73,23 +74,31 @@ def _become_server(order: dict[str, Any]) -> NoReturn:
         os._exit(1)
 
 
-def take_orders(answers: int) -> None:
-    """Each line of standard input orders a server. The answer is its process id, which names its group."""
+def take_orders(answers: int, shortcuts: bool) -> None:
+    """Each line of standard input orders a server. The answer is its process id, which names its group.
+
+    The line `"ready"` is only answered, and so shows that SGLang has been imported.
+    """
     _preload(_EVERY_SERVER)
-    memos.after_sglang()
+    if shortcuts:
+        memos.after_sglang()
     with suppress(OSError, AttributeError):
         # A server that is woken then waits for its turn, and does more in each.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     for line in sys.stdin:
         order = json.loads(line)
+        if order == "ready":
+            os.write(answers, b"true\n")
+            continue
         if order["multimodal"]:
             _preload_processors()
-        vocabulary.load(order["identity"]["folder"])
+        if shortcuts:
+            vocabulary.load(order["identity"]["folder"])
         gc.freeze()
         pid = os.fork()
         if pid == 0:
             os.close(answers)
             os.setpgid(0, 0)
-            _become_server(order)
+            _become_server(order, shortcuts)
         os.write(answers, b"%d\n" % pid)

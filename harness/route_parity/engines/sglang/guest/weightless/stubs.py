@@ -3,6 +3,7 @@
 import abc
 import importlib.abc
 import importlib.metadata
+import importlib.util
 import inspect
 import sys
 from collections.abc import Iterator
@@ -168,4 +169,6 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 
 def install(packages: set[str] = PACKAGES) -> None:
-    sys.meta_path.insert(0, Finder(packages))
+    """What the environment has is used as it is, but for SGLang's kernels, which do not load without a GPU."""
+    lacking = {name for name in packages if name == "sgl_kernel" or importlib.util.find_spec(name) is None}
+    sys.meta_path.insert(0, Finder(lacking))

@@ -1,6 +1,8 @@
 """Python imports this in each process of a whole server. Nothing here touches a request or its rendering."""
 
 import functools
+import importlib.machinery
+import importlib.util
 import json
 import os
 import sys
@@ -36,6 +38,15 @@ def mask_on_cpu(module: Any) -> None:
     module.XGrammarGrammar.apply_vocab_mask = apply_vocab_mask
 
 
+def run_own_sitecustomize() -> None:
+    """This file hides the environment's own, which may well change prompts."""
+    others = [entry for entry in sys.path if Path(entry) != Path(__file__).parent]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+    if spec and spec.loader:
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
 after_import("sglang.srt.managers.scheduler", note_prompts)
 if os.environ.get("ROUTE_PARITY_MASK_ON_CPU"):
     after_import("sglang.srt.constrained.xgrammar_backend", mask_on_cpu)
+run_own_sitecustomize()

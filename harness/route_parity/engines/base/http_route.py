@@ -4,18 +4,19 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Any, ClassVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from route_parity.apis.replies import events_of
 from route_parity.core import reading
 from route_parity.core.errors import EngineError
+from route_parity.core.lookup import find, whole_number
 from route_parity.core.reading import Outcome, Reading
 from route_parity.core.wire import Body
-from route_parity.engines.route import PLAIN_REQUEST, Route, Site
-from route_parity.engines.sglang import readout
-from route_parity.engines.sglang.readout import Ask
+from route_parity.engines.base.route import PLAIN_REQUEST, Route, Site
+from route_parity.engines.base.server import Ask
 from route_parity.system.endpoint import NoReplyError, Reply
 from route_parity.system.pipeline import PipeliningEndpoint
 
@@ -33,11 +34,13 @@ _HINTS = {
 class ServerError(Exception):
     """A 5xx: the request's fault or the server's, which one reply cannot tell."""
 
+    def __init__(self, status: int, complaint: str) -> None:
+        super().__init__(complaint)
+        self.status = status
+
 
 class HttpRoute(Route):
-    path: ClassVar[str]
-    asks: ClassVar[tuple[Ask, ...]] = (Ask(),)
-    """Read-out channels to try, least intrusive first."""
+    path: str
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
@@ -50,19 +53,20 @@ class HttpRoute(Route):
     def body(self, request: str) -> Body | Reading:
         """What to post, or the reading if there is nothing to post."""
 
+    @abstractmethod
     def count(self, events: list[Any]) -> Any:
-        return readout.find(events, ("usage", "prompt_tokens"))
+        """The `prompt_tokens` that a reply reports."""
 
     def ids(self, events: list[Any]) -> tuple[int, ...] | None:
-        ids = readout.prompt_ids(events)
-        if ids is None and self.server.logged_ids:
-            reply_id = readout.find(events, ("meta_info", "id"), ("id",), ("message", "id"), ("response", "id"))
-            return readout.token_ids(self.server.logged_ids(str(reply_id)))
-        return ids
+        return self.server.prompt_ids(events)
+
+    def asks(self) -> Sequence[Ask]:
+        """The ways to ask for the prompt, least intrusive first."""
+        return [Ask()]
 
     def open(self) -> Reading:
         first: Reading | None = None
-        for ask in self.asks:
+        for ask in self.asks():
             self._ask = ask
             plain = self._plain()
             if plain.ids is not None:
@@ -72,7 +76,7 @@ class HttpRoute(Route):
                 hint = next((hint for status, hint in _HINTS.items() if status in first.message), "")
                 where = f"{self.server.endpoint.name}{self.path}"
                 raise EngineError(f"{where} did not serve a plain request: {first.message} {hint}".strip())
-        self._ask = self.asks[0]
+        self._ask = self.asks()[0]
         assert first
         return first
 
@@ -82,9 +86,13 @@ class HttpRoute(Route):
         try:
             result = self._read_once(request)
         except ServerError as error:
-            return self._unless_down() or self._read_again(request, error)
-        if result.outcome is Outcome.FAILED:
-            return self._unless_down() or result
+            result = self._unless_down() or self._read_again(request, error)
+        else:
+            if result.outcome is Outcome.FAILED:
+                result = self._unless_down() or result
+        # A part of a server can be down while plain requests, which go to another part, are served.
+        if result.outcome in (Outcome.REFUSED, Outcome.FAILED) and (trouble := self.server.trouble()):
+            return reading.failed(trouble)
         return result
 
     def read_all(self, requests: Sequence[str]) -> list[Reading]:
@@ -128,13 +136,13 @@ class HttpRoute(Route):
         try:
             result = self._read_once(request)
         except ServerError as second:
-            if str(first)[:8] != str(second)[:8]:
+            if first.status != second.status:
                 return reading.failed(f"{self.server.endpoint.name}{self.path}: {second}")
             # Unless the server has gone down meanwhile, it is this request that it cannot take.
             return self._unless_down() or reading.refused(str(second))
         if next(self._passing_errors) > _PASSING_ERRORS:
             return reading.failed(f"{self.server.endpoint.name}{self.path} keeps failing on a first try: {first}")
-        self.site.progress.notice(f"{self.server.endpoint.name}{self.path} failed once, with {str(first)[:8]}.")
+        self.site.progress.notice(f"{self.server.endpoint.name}{self.path} failed once, with HTTP {first.status}.")
         return result
 
     def _plain(self) -> Reading:
@@ -154,17 +162,15 @@ class HttpRoute(Route):
 
     def replay(self, request: str) -> tuple[str, Body] | None:
         body = self.body(request)
-        return None if isinstance(body, Reading) else (self.path, body)
+        return None if isinstance(body, Reading) or not self.server.is_typical else (self.path, body)
 
     def post(self, body: Body) -> Reply:
         return self.server.endpoint.post(self.path, self._asking(body), self._ask.headers)
 
     def _asking(self, body: Body) -> Body:
-        fields = dict(self._ask.fields)
-        if body.get("stream"):
-            # SGLang refuses it on a stream, and that refusal would be ours, not the request's.
-            fields.pop("return_prompt_token_ids", None)
-        return body | fields
+        if body.get("stream") and not self._ask.on_streams:
+            return body
+        return {**body, **self._ask.fields}
 
     def _read_once(self, request: str) -> Reading:
         try:
@@ -175,22 +181,22 @@ class HttpRoute(Route):
 
     def _interpret(self, reply: Reply) -> Reading:
         endpoint = self.server.endpoint
-        events = readout.events(reply) if reply.status == 200 else None
-        if events and (error := readout.find(events, ("error",), ("response", "error"))):
+        events = events_of(reply) if reply.status == 200 else None
+        if events and (error := find(events, ("error",), ("response", "error"))):
             # A stream has sent its 200 by the time that it fails.
-            status = readout.whole_number(readout.find([error], ("code",))) or 500
+            status = whole_number(find([error], ("code",))) or 500
             reply, events = Reply(status, msgspec.json.encode({"error": error})), None
         if events:
             return self.served(events)
         if reply.status in _REJECTS and _STUB not in reply.content:
             return reading.refused(endpoint.complaint(reply))
         if reply.status >= 500 and _STUB not in reply.content:
-            raise ServerError(endpoint.complaint(reply))
+            raise ServerError(reply.status, endpoint.complaint(reply))
         what = "an unreadable or cut reply" if reply.status == 200 else endpoint.complaint(reply)
         return reading.failed(f"{endpoint.name}{self.path} gave {what}")
 
     def served(self, events: list[Any]) -> Reading:
-        result = Reading(ids=self.ids(events), count=readout.whole_number(self.count(events)))
+        result = Reading(ids=self.ids(events), count=whole_number(self.count(events)))
         if result.count is None:
             message = f"{self.server.endpoint.name}{self.path} gave a reply without prompt_tokens"
             return replace(result, outcome=Outcome.FAILED, message=message)

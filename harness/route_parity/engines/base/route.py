@@ -1,15 +1,16 @@
 """What every route offers, and what it is given."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from route_parity.core import wire
 from route_parity.core.progress import SILENT, Progress
 from route_parity.core.reading import Reading
 from route_parity.core.wire import Body
-from route_parity.engines.server import Server
+from route_parity.engines.base.server import Server
 from route_parity.models.family import Family
 from route_parity.models.template import Template
 
@@ -25,9 +26,9 @@ class Site:
     family: Family
     template: Template
     server: Server
-    version: str | None = None
-    """What follows `@` in the route's name."""
-    options: Mapping[str, Any] = field(default_factory=dict)
+    library_version: str | None = None
+    library_options: Mapping[str, Any] = field(default_factory=dict)
+    """These two are for a route that is a library's."""
     progress: Progress = SILENT
 
 
@@ -51,6 +52,12 @@ class Route(ABC):
     def read(self, request: str) -> Reading:
         """Never raises for anything that a server or a request does. Leaves `text` to the caller."""
 
+    def with_template(self, template: Template) -> Self:
+        """The same open route, rendering as on another day."""
+        other = copy.copy(self)
+        other.site = replace(self.site, template=template)
+        return other
+
     def read_all(self, requests: Sequence[str]) -> list[Reading]:
         """In order."""
         return [self.read(request) for request in requests]
@@ -58,6 +65,10 @@ class Route(ABC):
     def answer(self, request: str, tokens: int) -> str | None:
         """The model's greedy output. None if this route gives none."""
         return None
+
+    def continuation(self, ids: Sequence[int], tokens: int) -> str | None:
+        """Its model's greedy output after these ids."""
+        return self.site.server.continuation(ids, tokens)
 
     def replay(self, request: str) -> tuple[str, Body] | None:
         """A path and a body that give the same prompt on any server with this model, if there are such."""

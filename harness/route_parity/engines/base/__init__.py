@@ -1,0 +1,1 @@
+"""What every engine offers, and the parts that engines share."""
