@@ -46,7 +46,7 @@ def accept(
     if expires and expires < date.today():
         raise ParityError(f"--expires {expires} has already passed")
     reason = (reason or "").strip()
-    file = YamlFile(path, None if path.exists() else "")
+    file = YamlFile(path) if path.exists() else YamlFile(path, "known:\n")
     known, run = known_in(file), report.run
     gate = gate_for(report, known)
     drift = DriftSeen(gate.entries)
@@ -71,7 +71,9 @@ def accept(
             "their new prompts replace the old for good. Accept without it, then add `expires` to the entries."
         )
     stale = gate.stale(run, report.errors)
-    added, pruned = added if reason else [], list(stale) if prune else []
+    if not reason:
+        added = []
+    pruned = list(stale) if prune else []
 
     remaining = [each for each in (*known.entries, *added) if each not in pruned]
     entry_marks = {mark(each.cause, each.signature) for each in remaining}
@@ -85,7 +87,7 @@ def accept(
     if baseline:
         with replacing(baseline) as out:
             out.write(baseline_file.text_of(known.baseline))
-    if text != file.text:
+    if text != file.text or not path.exists():
         with replacing(path) as out:
             out.write(text)
     return Accepted(

@@ -1,19 +1,34 @@
-"""Editing a known-drift file as text, so that the user's comments and layout stay."""
+"""Revising a known-drift file, so that the user's comments and layout stay.
 
-import json
+ruamel.yaml's round trip makes the edits. It has one indentation for a whole file, joins wrapped lines and drops some
+comments, so only the sections that changed are taken from its output.
+"""
+
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from io import StringIO
+from textwrap import indent
+from typing import Any
 
 import msgspec
-from yaml import Node, ScalarNode, SequenceNode
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from route_parity.checks.prompt.causes import CATALOG
-from route_parity.core.errors import ParityError
+from route_parity.core.errors import InputError, ParityError
 from route_parity.core.known import DEFAULT_ROUTES, Entry
 from route_parity.gate.known import KnownFile, parsed
-from route_parity.system.yaml import YamlFile, is_null
+from route_parity.gate.known_sections import WHOLE, Section, Sections, margin, sections_of
+from route_parity.system.yaml import YamlFile
+
+_PLAIN = re.compile(r"(?!(null|true|false|yes|no|on|off)$)\w[\w.@/-]*", re.ASCII | re.IGNORECASE)
+_COMMENT = re.compile(r"(?<!\S)#.*\S")
+_NEVER_WRAP = 2**31
 
 
 @dataclass(frozen=True)
@@ -24,126 +39,150 @@ class Revision:
     pruned: Sequence[Entry]
     baseline: str | None
 
+    def with_forms(self, entry: Entry) -> Entry:
+        return msgspec.structs.replace(entry, forms=self.tightened.get(entry, entry.forms))
+
     def applied_to(self, old: Sequence[Entry]) -> list[Entry]:
-        kept = (each for each in old if each not in self.pruned)
-        with_forms = (msgspec.structs.replace(each, forms=self.tightened.get(each, each.forms)) for each in kept)
-        return [*with_forms, *self.added]
+        """A new entry goes in by the name of its cause, so that what two branches add seldom meets in a merge."""
+        entries = [self.with_forms(each) for each in old if each not in self.pruned]
+        for added in self.added:
+            places = [index for index, each in enumerate(entries, 1) if each.cause <= added.cause]
+            entries.insert(max(places, default=0), added)
+        return entries
 
 
-def _scalar(text: str) -> str:
-    if re.fullmatch(r"\w[\w.@/-]*", text, re.ASCII) and text.lower() not in ("null", "true", "false"):
-        return text
-    # JSON's escapes are YAML's too, but for surrogate pairs.
-    quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in quoted)
+class _TextResolver(VersionedResolver):
+    """Leaves a plain scalar as it is spelled: the release `1.10` is not the number 1.1."""
+
+    @property
+    def versioned_resolver(self) -> Any:
+        return {"": [("tag:yaml.org,2002:null", re.compile("^$"))]}
 
 
-def _field(key: str, value: str | Sequence[str], *, in_braces: bool = False) -> list[str]:
+def _styled(key: str, value: str | Sequence[str]) -> Any:
     if isinstance(value, str):
-        return [f"{key}: {_scalar(value)}"]
-    if key == "forms" and len(value) > 1 and not in_braces:
-        return [f"{key}:", *(f"  - {_scalar(each)}" for each in value)]
-    return [f"{key}: [{', '.join(map(_scalar, value))}]"]
+        return value if _PLAIN.fullmatch(value) else DoubleQuotedScalarString(value)
+    listed = CommentedSeq(_styled(key, each) for each in value)
+    if key != "forms" or len(value) == 1:
+        listed.fa.set_flow_style()
+    return listed
 
 
-def _written(entry: Entry, indent: str) -> str:
+def _fields(entry: Entry) -> CommentedMap:
     fields = msgspec.to_builtins(entry)
     if entry.routes == DEFAULT_ROUTES:
         fields.pop("routes", None)
-    first, *rest = (line for key, value in fields.items() if value for line in _field(key, value))
-    lines = [f"# {CATALOG[entry.cause].explanation}", f"- {first}", *(f"  {each}" for each in rest)]
-    return "\n" + "".join(f"{indent}{line}\n" for line in lines)
+    return CommentedMap((key, _styled(key, value)) for key, value in fields.items() if value)
 
 
-def _insert_field(lines: list[str], mapping: Node, before: str, key: str, value: str | Sequence[str]) -> None:
-    """The number of items in `lines` stays the same, so that the parser's line numbers hold."""
-    keys = [each for each, _ in mapping.value]
-    at = next((each for each in keys if each.value == before), keys[0]).start_mark
-    if getattr(mapping, "flow_style", False):
-        text = f"{_field(key, value, in_braces=True)[0]}, "
-    else:
-        text = "".join(f"{line}\n{' ' * at.column}" for line in _field(key, value))
-    lines[at.line] = lines[at.line][: at.column] + text + lines[at.line][at.column :]
+def _edit(document: CommentedMap, old: KnownFile, revision: Revision) -> None:
+    if revision.baseline and revision.baseline != old.baseline:
+        if "baseline" not in document:
+            document.insert(0, "baseline", None)
+        document["baseline"] = _styled("baseline", revision.baseline)
+    if not old.known:
+        document["known"] = CommentedSeq()
+    for index, entry in reversed(list(enumerate(old.known))):
+        if entry in revision.pruned:
+            del document["known"][index]
+        elif entry in revision.tightened:
+            document["known"][index]["forms"] = _styled("forms", revision.tightened[entry])
+    for index, entry in enumerate(revision.applied_to(old.known)):
+        if entry in revision.added:
+            document["known"].insert(index, _fields(entry))
+    if not document["known"] and not document.fa.flow_style():
+        # ruamel.yaml would write the `[]` on a line of its own if `known:` has a comment.
+        document["known"] = None
 
 
-def _last_line(node: Node) -> int:
-    """A block's own end mark lies past the comments that follow it, which belong to the next entry."""
-    while not isinstance(node, ScalarNode) and not getattr(node, "flow_style", False):
-        last = node.value[-1] if isinstance(node, SequenceNode) else node.value[-1][1]
-        if last.end_mark.index < node.start_mark.index:  # An alias: its marks are its anchor's.
-            return int(node.value[-1][0].end_mark.line)
-        node = last
-    return int(node.end_mark.line - (node.end_mark.column == 0))
+def _round_trip(sections: list[Section], old: KnownFile, revision: Revision) -> str:
+    """The revised file, indented as its first key and its first entry are."""
+    text = "".join(each.body for each in sections)
+    first_entry = next((each.body[margin(text) :] for each in sections if isinstance(each.name, Entry)), "  - cause")
+    yaml = YAML()
+    yaml.Resolver, yaml.preserve_quotes, yaml.width = _TextResolver, True, _NEVER_WRAP
+    yaml.indent(sequence=margin(first_entry) + 2, offset=margin(first_entry))
+    document = yaml.load(text) or CommentedMap()
+    _edit(document, old, revision)
+    out = StringIO()
+    yaml.dump(document, out)
+    return indent(out.getvalue(), " " * margin(text))
 
 
-def _line_of_key(mapping: Node, name: str) -> int:
-    return int(next(key.start_mark.line for key, _ in mapping.value if key.value == name))
+def _explanation(entry: Entry) -> str:
+    return f"# {CATALOG[entry.cause].explanation}\n"
 
 
-def _remove_entry(lines: list[str], node: Node, entry: Entry) -> None:
-    first = next(n for n in range(node.start_mark.line, -1, -1) if lines[n].lstrip().startswith("-"))
-    # The user's comments stay. The one that was written with the entry goes with it.
-    if lines[first - 1].strip() == f"# {CATALOG[entry.cause].explanation}":
-        first -= 1
-    if not lines[first - 1].strip():
-        first -= 1
-    del lines[first : _last_line(node) + 1]
+def _prune(sections: Sections, pruned: Sequence[Entry]) -> None:
+    """An entry takes its own comments with it, and leaves those that are about the file."""
+    kept: list[Section] = []
+    for index, section in enumerate(sections.items):
+        follows_a_blank_line = re.match(r"[ \t]*\n", section.above)
+        if not isinstance(section.name, Entry) or section.name not in pruned:
+            if kept and kept[-1].below and not follows_a_blank_line:
+                section.above = "\n" + section.above
+            kept.append(section)
+            continue
+        if sections.items[index - 1].name == "known" and not follows_a_blank_line:
+            # Right under `known:`, a comment of the user's may be about the whole list.
+            lines = section.above.splitlines(keepends=True)
+            kept[-1].below = "".join(line for line in lines if line.lstrip() != _explanation(section.name))
+        kept[-1].below += section.below
+    sections.items = kept
 
 
-def _name_baseline(lines: list[str], file: YamlFile, name: str) -> None:
-    fields = file.fields(file.root)
-    if "baseline" in fields:
-        start, end = fields["baseline"].start_mark, fields["baseline"].end_mark
-        line = lines[start.line]
-        lines[start.line] = f"{line[: start.column].rstrip()} {_scalar(name)}{line[end.column :]}"
-    elif fields:
-        _insert_field(lines, file.root, "known", "baseline", name)
-    else:
-        lines.append(f"baseline: {_scalar(name)}\n")
+def _changed_names(sections: list[Section], old: KnownFile, revision: Revision) -> set[str | Entry]:
+    changed: set[str | Entry] = {WHOLE, *revision.tightened}
+    if revision.baseline != old.baseline:
+        changed.add("baseline")
+    has_dashes = any(isinstance(each.name, Entry) for each in sections)
+    if not has_dashes and revision.applied_to(old.known) != list(old.known):
+        changed.add("known")
+    return changed
 
 
 def _edited(file: YamlFile, old: KnownFile, revision: Revision) -> str:
-    text = file.text.replace("\r\n", "\n")
-    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
-    listed = file.fields(file.root).get("known")
-    nodes = [] if listed is None or is_null(listed) else file.items(listed)
-    if listed and not nodes and revision.added:
-        lines[listed.start_mark.line] = re.sub(r"\s*(\[\s*\]|null|~)", "", lines[listed.start_mark.line], count=1)
-    if listed and nodes and getattr(listed, "flow_style", False) and (revision.added or revision.pruned):
-        raise file.error(listed, "`accept` edits a list with one `- cause:` entry under another, not one in [ ]")
-    from_the_end = list(zip(old.known, nodes, strict=True))[::-1]
-    for entry, node in from_the_end:
-        if entry in revision.tightened:
-            _insert_field(lines, node, "reason", "forms", revision.tightened[entry])
-    if revision.baseline and revision.baseline != old.baseline:
-        _name_baseline(lines, file, revision.baseline)
-    indent = " " * listed.start_mark.column if listed and nodes else "  "
-    kept = [(entry, node) for entry, node in from_the_end if entry not in revision.pruned]
-    at_the_end = []
-    for added in revision.added:
-        # Among the entries by the name of its cause, so that what two branches add seldom meets in a merge.
-        after = next((node for entry, node in kept if entry.cause <= added.cause), None)
-        if not kept or after is kept[0][1]:
-            at_the_end.append(added)
-        else:
-            lines[_last_line(after) if after else _line_of_key(file.root, "known")] += _written(added, indent)
-    for entry, node in from_the_end:
-        if entry in revision.pruned:
-            _remove_entry(lines, node, entry)
-    if listed is None:
-        lines.append("known:\n")
-    text = "".join([*lines, *(_written(entry, indent) for entry in at_the_end)])
-    return text.replace("\n", "\r\n") if "\r\n" in file.text else text
+    sections = sections_of(file)
+    changed = _changed_names(sections.items, old, revision)
+    dumped = sections_of(YamlFile(file.source, _round_trip(sections.items, old, revision)))
+    _prune(sections, revision.pruned)
+    names = [revision.with_forms(each.name) if isinstance(each.name, Entry) else each.name for each in sections.items]
+    text = sections.head
+    for new in dumped.items:
+        if new.name not in names:
+            if isinstance(new.name, Entry):
+                text += "\n" + " " * margin(new.body) + _explanation(new.name)
+            text += new.body
+            continue
+        section = sections.items.pop(names.index(new.name))
+        names.remove(new.name)
+        body = new.body if section.name in changed else section.body
+        if lost := [comment for comment in _COMMENT.findall(section.body) if comment not in body]:
+            raise ParityError(
+                f"{file.source} is left as it was: an edit would lose the comment {lost[0]!r}. Move it above its entry"
+            )
+        text += section.above + body + section.below
+    return text + sections.tail
 
 
 def revised_text(file: YamlFile, revision: Revision) -> str:
     old = parsed(file)
-    text = _edited(file, old, revision)
+    entries = revision.applied_to(old.known)
+    if revision.baseline == old.baseline and entries == list(old.known):
+        return file.text
+    newline = re.search(r"\r\n?", file.text)
+    text = re.sub(r"\r\n?", "\n", file.text)
+    if text and not text.endswith("\n"):
+        text += "\n"
     try:
+        text = _edited(YamlFile(file.source, text), old, revision)
         new = parsed(YamlFile(file.source, text))
-        intact = new.baseline == revision.baseline and Counter(new.known) == Counter(revision.applied_to(old.known))
-    except ParityError:
+        intact = new.baseline == revision.baseline and Counter(new.known) == Counter(entries)
+    except (InputError, YAMLError):
         intact = False
     if not intact:
-        raise ParityError(f"{file.source} is left as it was: an edit would change its other entries, as anchors can")
-    return text
+        raise ParityError(
+            f"{file.source} is left as it was: after the edit its entries would not be the intended ones. "
+            "If they share text through an anchor, write that text out"
+        )
+    return text.replace("\n", newline[0]) if newline else text
