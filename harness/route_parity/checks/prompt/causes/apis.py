@@ -1,7 +1,4 @@
-"""Causes in how a server turns a Messages or Responses request into a chat request.
-
-They apply before the causes in messages, which then change that chat request as they change any other.
-"""
+"""Causes in how a server turns a Messages or Responses request into a chat request."""
 
 from route_parity.checks.prompt.causes.registry import Paths, Touch, Touches, cause, lost_beside_text, separators
 from route_parity.checks.prompt.values import is_finite

@@ -37,7 +37,6 @@ def _fall_back(template_input: TemplateInput, name: str, fallbacks: Body) -> boo
     return bool(asked != fallbacks.get(name, MISSING))
 
 
-# Before the two causes that drop an effort, which give the same prompt where the server has a default.
 @cause(
     "effort-overridden-by-default",
     "The server's default for `reasoning_effort` wins over the request's.",

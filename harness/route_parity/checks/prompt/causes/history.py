@@ -3,18 +3,20 @@
 import json
 from typing import Any
 
-from route_parity.checks.prompt.causes.registry import AS_SENT, CATALOG, IN_THE_ROUTE, Paths, Rewrite, reorder
+from route_parity.checks.prompt.causes.registry import AS_SENT, IN_THE_ROUTE, Paths, Rewrite, reorder
 from route_parity.core.report import CauseInfo
 from route_parity.core.template_input import TemplateInput, objects, path
 
 STALE_CACHE = "cache-ignores-key-order"
 EARLIER_PROMPT = "earlier-prompt-served"
 
-CATALOG[STALE_CACHE] = CauseInfo(
-    "A render cache served the prompt of an earlier request that differs only in key order.",
-    f"Of the default releases only SGLang 0.5.20 has this cache. {AS_SENT}",
-)
-CATALOG[EARLIER_PROMPT] = CauseInfo("The prompt is that of an earlier, different request.", IN_THE_ROUTE)
+INFO = {
+    STALE_CACHE: CauseInfo(
+        "A render cache served the prompt of an earlier request that differs only in key order.",
+        f"Of the default releases only SGLang 0.5.20 has this cache. {AS_SENT}",
+    ),
+    EARLIER_PROMPT: CauseInfo("The prompt is that of an earlier, different request.", IN_THE_ROUTE),
+}
 
 
 def _order_like(value: Any, model: Any, at: str) -> Paths:

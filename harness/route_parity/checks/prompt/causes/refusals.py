@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
-from route_parity.checks.prompt.causes.registry import CATALOG, Paths, drop
+from route_parity.checks.prompt.causes.registry import Paths, drop
 from route_parity.core.report import CauseInfo
 from route_parity.core.template_input import is_text, objects
 from route_parity.core.wire import Body
 
-F = TypeVar("F", bound=Callable[[Body], Paths])
+Removal = Callable[[Body], Paths]
+"""Takes a feature out of a body in place, and yields the paths that it changed."""
 
 TOO_LARGE = "refuses-size"
-CATALOG[TOO_LARGE] = CauseInfo(
-    "Only one route refuses a request of this size.", "Raise that route's limit, or send less."
-)
-
-FEATURES: dict[str, Callable[[Body], Paths]] = {}
-"""Narrowest first. Each changes a body in place, and yields the paths that it changed."""
+INFO = {
+    TOO_LARGE: CauseInfo("Only one route refuses a request of this size.", "Raise that route's limit, or send less.")
+}
 
 _BOTH_TAKE = "Leave it out, or send a value that both routes take."
 _FIELDS = (
@@ -26,13 +25,20 @@ _FIELDS = (
 )
 
 
-def feature(name: str, what: str, remedy: str) -> Callable[[F], F]:
-    def register(remove: F) -> F:
-        CATALOG[f"refuses-{name}"] = CauseInfo(f"Only one route refuses {what}.", remedy)
-        FEATURES[f"refuses-{name}"] = remove
-        return remove
+@dataclass(frozen=True, eq=False)
+class Feature:
+    name: str
+    info: CauseInfo
+    remove: Removal
 
-    return register
+
+def feature(name: str, what: str, remedy: str) -> Callable[[Removal], Feature]:
+    """Make a function a feature, for `order.py` to list."""
+
+    def describe(remove: Removal) -> Feature:
+        return Feature(f"refuses-{name}", CauseInfo(f"Only one route refuses {what}.", remedy), remove)
+
+    return describe
 
 
 def _messages(body: Body) -> Iterator[tuple[str, Body]]:
@@ -214,12 +220,15 @@ def refuses_tool_schema(body: Body) -> Paths:
             yield f"{at}.parameters"
 
 
-def _field(name: str) -> None:
-    feature(name.replace("_", "-"), f"this value of `{name}`", _BOTH_TAKE)(lambda body: drop(body, [name], "$"))
+def _refuses_field(name: str) -> Feature:
+    @feature(name.replace("_", "-"), f"this value of `{name}`", _BOTH_TAKE)
+    def refuses_field(body: Body) -> Paths:
+        return drop(body, [name], "$")
+
+    return refuses_field
 
 
-for _name in _FIELDS.split():
-    _field(_name)
+REFUSES_EACH_FIELD = tuple(_refuses_field(name) for name in _FIELDS.split())
 
 
 @feature(

@@ -1,12 +1,11 @@
-"""The list of causes, and the helpers that they share."""
+"""What a cause is made of, and the helpers that causes share."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from route_parity.checks.prompt.values import hashed_key, is_field_name
-from route_parity.core.cell import UNEXPLAINED
 from route_parity.core.forms import ONLY_FORM
 from route_parity.core.report import CauseInfo
 from route_parity.core.template_input import Item, TemplateInput, path
@@ -23,62 +22,54 @@ class Touch(NamedTuple):
 Paths = Iterator[str]
 Touches = Iterator[Touch]
 Change = Callable[..., Iterator[str | Touch]]
-F = TypeVar("F", bound=Change)
 
 AS_SENT = "On SGLang's chat route the as-sent hook cures it: try `--fix as-sent`, and see docs/as-sent.md."
 IN_THE_ROUTE = "No request avoids it: report it to whoever makes that route."
 INT64 = range(-(2**63), 2**64)
-USAGE_MISCOUNTED = "usage-miscounted"
-
-CATALOG: dict[str, CauseInfo] = {
-    UNEXPLAINED: CauseInfo("No known cause reproduces this difference.", "Shrink it with `repro`, and read the diff."),
-    USAGE_MISCOUNTED: CauseInfo(
-        "The reported prompt_tokens is not the length of the prompt.",
-        "Do not bill or budget by this route's usage until it is mended.",
-    ),
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Rewrite:
-    """One variant of a cause. It changes a draft in place, and yields what it changed."""
+    """One variant of a cause. It changes a `TemplateInput` in place, and yields what it changed."""
 
     cause: str
     change: Change
     arguments: tuple[Any, ...]
     rank: int
     form: str = ONLY_FORM
-    """Of the paths that it yields bare."""
+    """The form of each path that `change` yields as a string, not as a `Touch`."""
 
     def apply(self, template_input: TemplateInput) -> list[Touch]:
         changed = self.change(template_input, *self.arguments)
         return [each if isinstance(each, Touch) else Touch(each, self.form) for each in changed]
 
 
-REWRITES: list[Rewrite] = []
-NARROW: set[str] = set()
-"""Causes whose forms differ too little to matter, so that a known-drift entry need not list them."""
+@dataclass(frozen=True, eq=False)
+class Cause:
+    name: str
+    info: CauseInfo
+    change: Change
+    arguments_by_form: Mapping[str, tuple[Any, ...]]
+    narrow: bool
+    """Its forms differ too little to matter, so a known-drift entry need not list them."""
 
 
 def cause(
     name: str, explanation: str, remedy: str, variants: Mapping[str, Any] | None = None, *, narrow: bool = False
-) -> Callable[[F], F]:
-    """Register a rewrite. With `variants`, it takes one of their values after the draft; SGLang's own comes first.
+) -> Callable[[Change], Cause]:
+    """Make a function a cause, for `order.py` to list.
 
-    A variant's key is the cause's form, unless the rewrite yields a `Touch`, which names its own.
+    With `variants`, the function takes one of their values as its second argument; SGLang's own comes first.
+    A variant's key is the cause's form, unless the function yields a `Touch`, which names its own.
     """
 
-    def register(change: F) -> F:
-        CATALOG[name] = CauseInfo(explanation, remedy)
-        if narrow:
-            NARROW.add(name)
-        if variants is None:
-            REWRITES.append(Rewrite(name, change, (), len(REWRITES)))
-        for form, argument in (variants or {}).items():
-            REWRITES.append(Rewrite(name, change, (argument,), len(REWRITES), form))
-        return change
+    def describe(change: Change) -> Cause:
+        arguments: dict[str, tuple[Any, ...]] = {ONLY_FORM: ()}
+        if variants is not None:
+            arguments = {form: (value,) for form, value in variants.items()}
+        return Cause(name, CauseInfo(explanation, remedy), change, arguments, narrow)
 
-    return register
+    return describe
 
 
 def separators(*texts: str) -> dict[str, str]:
