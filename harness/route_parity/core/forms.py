@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable
 
 ONLY_FORM = "as described"
-"""Of a cause that shows in one way only."""
+"""The form of a cause that shows in one way only."""
 ON_THE_REFERENCE = "on the reference: "
 _REFUSED = "; refused with "
 _REFERENCE_REFUSES = "; the reference refuses with "
@@ -32,7 +32,7 @@ def is_of_one_request(form: str) -> bool:
 
 
 def is_only_form(form: str) -> bool:
-    """On either route, and whether or not it makes the template raise."""
+    """Whether this is `ONLY_FORM`, on either route and with or without a refusal."""
     return form.removeprefix(ON_THE_REFERENCE).partition("; ")[0] == ONLY_FORM
 
 
@@ -47,7 +47,7 @@ def covers(accepted: Collection[str], seen: str) -> bool:
 
 
 def fewest(seen: Iterable[str]) -> tuple[str, ...]:
-    """Those that cover all of them, sorted."""
+    """The fewest of these forms that cover them all, sorted."""
     kept: list[str] = []
     sizes: list[str] = []
     # Of two sizes with one message, the smaller sorts first.

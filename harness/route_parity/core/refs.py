@@ -8,6 +8,7 @@ _DEFINITIONS = ("$defs", "definitions")
 _NAMED_SCHEMAS = ("properties", "patternProperties", "dependentSchemas")
 _PLAIN_DATA = ("const", "default", "enum", "examples")
 _MOST_NODES = 20_000
+_MOST_NESTED_REFS = 50
 
 
 def inline_refs(root: Body) -> Any:
@@ -20,7 +21,8 @@ def inline_refs(root: Body) -> Any:
         found: Any = root
         try:
             for step in reference.split("/")[1:]:
-                found = found[int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")]
+                key = int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")
+                found = found[key]
         except (LookupError, TypeError, ValueError):
             raise ValueError(f"the $ref {reference!r} points to nothing") from None
         return found
@@ -32,7 +34,8 @@ def inline_refs(root: Body) -> Any:
 
     def schema(value: Any, inside: tuple[str, ...]) -> Any:
         nonlocal nodes
-        if (nodes := nodes + 1) > _MOST_NODES or len(inside) > 50:
+        nodes += 1
+        if nodes > _MOST_NODES or len(inside) > _MOST_NESTED_REFS:
             raise ValueError("the schema is too large once its $refs are inlined")
         if isinstance(value, list):
             return [schema(each, inside) for each in value]

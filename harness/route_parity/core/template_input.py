@@ -1,6 +1,6 @@
 """A request on its way to a chat template.
 
-`Draft.of` is all that the `queued` worker changes about a request. A cause changes a draft further.
+`TemplateInput.of` is all that the `queued` worker changes about a request. A cause changes the result further.
 """
 
 import json
@@ -55,7 +55,8 @@ def has_media(body: Body) -> bool:
 
 
 def brings_template(body: Body) -> bool:
-    return isinstance(asked := body.get("chat_template_kwargs"), dict) and "chat_template" in asked
+    asked = body.get("chat_template_kwargs")
+    return isinstance(asked, dict) and "chat_template" in asked
 
 
 def chosen_tool(body: Body) -> Any:
@@ -73,7 +74,7 @@ class TemplateInput:
     continue_final_message: bool
     add_generation_prompt: bool
     dialect: dict[str, Any] = field(default_factory=dict)
-    """Departures from transformers' Jinja environment; see `families.dialect`."""
+    """Departures from transformers' Jinja environment; see `models.dialect`."""
     finish: list[Callable[[str], str]] = field(default_factory=list)
     """What is done to the rendered text, in order."""
     prefill: str = ""
@@ -81,7 +82,7 @@ class TemplateInput:
     prefill_encoded_apart: bool = False
     bos: str | None = None
     default_variables: dict[str, Any] = field(default_factory=dict)
-    """The server's own, which the request's replace in `variables`."""
+    """The server's default template kwargs. `variables` has these, overridden by the request's."""
 
     @classmethod
     def of(cls, body: Body, default_variables: dict[str, Any], bos: str | None = None) -> "TemplateInput":

@@ -82,7 +82,8 @@ def accept(
     forgotten = records.prune() if prune and had_every_case else 0
 
     baseline = baseline_file.beside(path) if known.baseline.slots else None
-    text = revised_text(file, Revision(added, tightened, pruned, baseline.name if baseline else parsed(file).baseline))
+    baseline_name = baseline.name if baseline else parsed(file).baseline
+    text = revised_text(file, Revision(added, tightened, pruned, baseline_name))
     # The baseline first: the other file must never name one that is not there.
     if baseline:
         with replacing(baseline) as out:

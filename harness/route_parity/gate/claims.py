@@ -31,9 +31,8 @@ def choices_of(cell: Cell) -> list[Choice]:
         refusals = [output.text for output in cell.outputs if output.outcome is Outcome.REFUSED]
         # Nothing says what was refused, so only this request can be accepted. A crash's signature holds it already.
         for_this_request = bool(refusals) and not is_crash(refusals[0])
-        return [
-            (Claim(UNEXPLAINED, cell.signature, (forms.of_one_request(cell.request_key),) if for_this_request else ()),)
-        ]
+        shown = (forms.of_one_request(cell.request_key),) if for_this_request else ()
+        return [(Claim(UNEXPLAINED, cell.signature, shown),)]
     choices = [
         (Claim(proof.cause, None, proof.forms), *(Claim(each.cause, None, each.forms) for each in proof.lookalikes))
         for proof in cell.proofs
@@ -67,11 +66,11 @@ class Entries:
         self._answers: dict[tuple[Choice, Place], tuple[Entry, ...] | None] = {}
 
     def about(self, claim: Claim, place: Place) -> Iterator[Entry]:
-        """Those for this cause and place, whatever their forms."""
+        """The entries for this cause and place, whatever their forms."""
         return (entry for entry in self._by_key.get((claim.cause, claim.signature), ()) if holds_at(entry, place))
 
     def without_forms(self, claim: Claim, place: Place) -> list[Entry]:
-        """Those that would accept the claim if they listed its forms."""
+        """The entries that would accept the claim if they listed its forms."""
         return [entry for entry in self.about(claim, place) if not entry.forms and not entry.expired(self.today)]
 
     def accepting_form(self, claim: Claim, form: str | None, place: Place) -> Entry | None:

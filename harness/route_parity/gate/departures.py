@@ -39,7 +39,7 @@ def _runs(old: list[str], new: list[str]) -> list[Run]:
 
 
 def _stretches(old: str, new: str) -> Iterator[tuple[str, str, str, str]]:
-    """The lines that differ, between the line before them and the line after."""
+    """For each run of lines that differ: the two lines above, the old lines, the new ones, and the two below."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     for start, end, first, last in changed_runs(before, after, gap=0):
         above, below = "".join(before[max(start - 2, 0) : start]), "".join(before[end : end + 2])
@@ -77,10 +77,10 @@ def _distinct_edits(old: str, new: str) -> tuple[Departure, ...]:
 
 
 def departures(old: Output, new: Output) -> tuple[Departure, ...]:
-    """They name no route yet."""
+    """How `new` departs from `old`. The caller fills in each departure's routes."""
     if not old.differs_from(new):
         return ()
-    if Outcome.SERVED is not old.outcome or Outcome.SERVED is not new.outcome:
+    if old.outcome is not Outcome.SERVED or new.outcome is not Outcome.SERVED:
         if _in_words(old) == _in_words(new):
             return (_replaced(_in_words(old), "the same, with other details"),)
         return (_replaced(_in_words(old), _in_words(new)),)

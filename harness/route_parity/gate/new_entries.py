@@ -34,15 +34,17 @@ class DriftSeen:
     def note(self, cell: Cell) -> None:
         place = place_of(cell)
         self._places[place] = self._places.get(place, False) or cell.verdict is not Verdict.UNSUPPORTED
-        for choice in choices_of(cell) if cell.drifts else ():
-            self._choices[choice, place] = None
+        if cell.drifts:
+            for choice in choices_of(cell):
+                self._choices[choice, place] = None
 
     def _open_claims(self) -> Iterator[tuple[Claim, Place]]:
         """Where a cell cannot tell two causes apart, the one that other cells show for certain is enough."""
         needed: dict[tuple[str, str | None, Place], set[str]] = defaultdict(set)
         for choice, place in sorted(self._choices, key=lambda each: len(each[0]) > 1):
-            taken = (each.forms and needed[each.cause, each.signature, place].issuperset(each.forms) for each in choice)
-            if self._entries.accepting(choice, place) is None and not any(taken):
+            with_forms = [each for each in choice if each.forms]
+            taken = any(needed[each.cause, each.signature, place].issuperset(each.forms) for each in with_forms)
+            if self._entries.accepting(choice, place) is None and not taken:
                 claim = choice[0]
                 needed[claim.cause, claim.signature, place].update(claim.forms)
                 yield claim, place

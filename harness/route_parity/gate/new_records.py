@@ -50,8 +50,10 @@ class RecordsSeen:
     def note(self, cell: Cell) -> None:
         slot = Slot(place_of(cell), self._set_up)
         needs_reason = cell.uncompared or (cell.changed is not None and not is_mended(cell))
-        self.need_reason += needs_reason
-        self.changed_prompts += needs_reason and cell.verdict in (Verdict.MATCH, Verdict.KNOWN)
+        if needs_reason:
+            self.need_reason += 1
+            if cell.verdict in (Verdict.MATCH, Verdict.KNOWN):
+                self.changed_prompts += 1
         if not cell.request_key or cell.verdict is Verdict.UNMEASURED or (needs_reason and self._excuse is None):
             self._incomplete.add(slot)
             return
@@ -88,7 +90,8 @@ class RecordsSeen:
                     lasting = gone_marks if (slot, request_key) in self._cleared else entry_marks
                     earlier = [each for each in old.causes if each in lasting] if old else []
                     kept[request_key] = replace(record, causes=tuple(sorted({*record.causes, *earlier})))
-                count += kept.get(request_key) != old
+                if kept.get(request_key) != old:
+                    count += 1
             self._describe(slot, has_changed=count > before)
         return count
 

@@ -234,7 +234,8 @@ def describe(cell: Cell, causes: dict[str, CauseInfo]) -> str:
     if excerpt.hunks:
         rows.append(("diff", marked(legend(cell))))
         rows += [("", marked(hunk)) for hunk in excerpt.hunks]
-        rows += [("", excerpt.rest)] if excerpt.left_out else []
+        if excerpt.left_out:
+            rows.append(("", excerpt.rest))
     if cell.evidence and cell.evidence.after:
         rows.append(("needs", f"{wording.plural(len(cell.evidence.after), 'earlier request')}, sent first"))
     rows += facts(cell, causes)

@@ -67,13 +67,15 @@ class _Pool:
 
 def _detail(cell: Cell, pool: _Pool) -> int:
     """Prompts and requests are pooled apart, as they repeat across releases and families."""
-    evidence = cell.evidence and {
-        "requests": [pool.add(request) for request in (*cell.evidence.after, cell.evidence.request)],
-        "prompt": pool.add(cell.evidence.prompt),
-        "edits": cell.evidence.edits,
-        "refusals": cell.evidence.refusals,
-    }
-    answers = cell.answers and (wording.answer(cell.answers), cell.answers)
+    evidence = None
+    if cell.evidence:
+        evidence = {
+            "requests": [pool.add(request) for request in (*cell.evidence.after, cell.evidence.request)],
+            "prompt": pool.add(cell.evidence.prompt),
+            "edits": cell.evidence.edits,
+            "refusals": cell.evidence.refusals,
+        }
+    answers = (wording.answer(cell.answers), cell.answers) if cell.answers else None
     gate = [*excerpt.against_the_baseline(cell), *(("new form", visible.line(each)) for each in cell.new_forms)]
     return pool.add((cell.note, cell.proofs, cell.accepted, answers, evidence, gate))
 
@@ -90,12 +92,14 @@ class _Cells:
         tiers = {verdict: "failing" if report.status_of(verdict) else "passing" for verdict in wording.WORST_FIRST}
         examples = {finding.example.cell.id for finding in digest.findings[:_FINDINGS]}
         examples.update(edit.example_id for edit in digest.edits[:_FINDINGS])
-        examples.update([digest.parted.id] if digest.parted else [])
+        if digest.parted:
+            examples.add(digest.parted.id)
         for cell in report.cells:
             tier = "example" if cell.id in examples else tiers[cell.standing]
             if len(rows) >= LISTED_CELLS[tier]:
                 self.unlisted[cell.standing] += 1
                 continue
+            # The detail's number in the pool; or True if the cell has none, and False if there was no room for it.
             detail: int | bool = True
             if cell.evidence or cell.note or cell.answers or cell.proofs or cell.changed:
                 if self.pool.size < EVIDENCE_BYTES[tier]:
@@ -114,7 +118,7 @@ class _Cells:
                 cell.stand_in,
                 excerpt.why_not_compared(cell)[:160],
                 visible.command(cell.repro),
-                change and change.kind,
+                change.kind if change else None,
                 detail,
             )
             rows.append(encode(row))
@@ -125,7 +129,8 @@ class _Cells:
 
 def _prose(text: str) -> Markup:
     parts = wording.CODE.split(visible.line(text, 1000))
-    return Markup().join(Markup("<code>%s</code>") % p if i % 2 else p for i, p in enumerate(parts))
+    parts[1::2] = [Markup("<code>{}</code>").format(code) for code in parts[1::2]]
+    return Markup().join(parts)
 
 
 def _link(**filters: str | None) -> str:

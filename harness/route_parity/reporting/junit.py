@@ -57,11 +57,8 @@ def _cell_test(report: Report, cell: Cell, suite: str) -> _Test:
     name = visible.line(cell.id, 1000)
     if cell.standing == Verdict.MATCH:
         return _Test(suite, name)
-    message = (
-        f"{cell.standing}: {wording.some(cell.causes, 10) or visible.line(excerpt.why_not_compared(cell), 400)}".rstrip(
-            ": "
-        )
-    )
+    detail = wording.some(cell.causes, 10) or visible.line(excerpt.why_not_compared(cell), 400)
+    message = f"{cell.standing}: {detail}".rstrip(": ")
     if tag := _FAILING.get(report.status_of(cell.standing)):
         return _Test(suite, name, tag, cell.standing, message, excerpt.describe(cell, report.causes))
     if cell.verdict in (Verdict.KNOWN, Verdict.REFUSED, Verdict.UNSUPPORTED):
@@ -71,14 +68,14 @@ def _cell_test(report: Report, cell: Cell, suite: str) -> _Test:
 
 
 def _add_cells(report: Report, suites: _Suites) -> None:
-    room = {True: FAILING_BYTES, False: PASSING_BYTES}
-    fails = {verdict: report.status_of(verdict) > 0 for verdict in wording.WORST_FIRST}
+    room = {"failing": FAILING_BYTES, "passing": PASSING_BYTES}
+    tiers = {verdict: "failing" if report.status_of(verdict) else "passing" for verdict in wording.WORST_FIRST}
     unlisted: Counter[tuple[str, str]] = Counter()
     samples: dict[tuple[str, str], _Test] = {}
     for cell in report.cells:
         suite = visible.line(f"{cell.family}/{cell.release}")
-        if room[fails[cell.standing]] > 0:
-            room[fails[cell.standing]] -= suites.add(_cell_test(report, cell, suite))
+        if room[tiers[cell.standing]] > 0:
+            room[tiers[cell.standing]] -= suites.add(_cell_test(report, cell, suite))
         else:
             unlisted[suite, cell.standing] += 1
             if (suite, cell.standing) not in samples:

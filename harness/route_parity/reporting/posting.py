@@ -19,7 +19,7 @@ _LINE_OF_A_FILE = re.compile(r".*?:\d+(?=: )")
 
 
 def _path(path: str) -> str:
-    """Up to the first key that is the user's."""
+    """The path, cut at the first key that is the user's."""
     root, *steps = path.split(".")
     kept = [root]
     for step in steps:
@@ -45,20 +45,22 @@ def _cell(cell: Cell) -> Cell:
     is_built_in = bool(cell.request_key) and not cell.own
     if is_built_in and cell.verdict is not Verdict.UNMEASURED:
         return cell
+    if cell.verdict is Verdict.UNSUPPORTED and cell.outputs:
+        note = cell.outputs[0].text
+    else:
+        note = _QUOTING.sub(r"\1", cell.note)
     return replace(
         cell,
-        note=cell.outputs[0].text
-        if cell.verdict is Verdict.UNSUPPORTED and cell.outputs
-        else _QUOTING.sub(r"\1", cell.note),
+        note=note,
         proofs=tuple(replace(each, paths=tuple(dict.fromkeys(map(_path, each.paths)))) for each in cell.proofs),
         new_forms=tuple(dict.fromkeys(f"{each.partition(':')[0]}: (left out)" for each in cell.new_forms)),
-        evidence=cell.evidence and _evidence(cell, cell.evidence),
-        answers=cell.answers and replace(cell.answers, texts=("", "")),
+        evidence=_evidence(cell, cell.evidence) if cell.evidence else None,
+        answers=replace(cell.answers, texts=("", "")) if cell.answers else None,
     )
 
 
 def _error(error: str) -> str:
-    """Why a line cannot be read may quote it."""
+    """An error about a line of a file may quote that line, so only its place is kept."""
     place = _LINE_OF_A_FILE.match(error)
     return f"{place[0]}: this entry cannot be read" if place else error
 

@@ -74,7 +74,9 @@ def _cases(file: ExpandingFile, stem: str) -> Iterator[tuple[Case, Node]]:
         file.names = {}
         top = file.fields(document, ["define", "cases"])
         shared = _named(file, top.get("define"))
-        for name, node in file.fields(top["cases"]).items() if "cases" in top else ():
+        if "cases" not in top:
+            continue
+        for name, node in file.fields(top["cases"]).items():
             _check_segments(file, node, name.split("/"))
             try:
                 file.names = shared

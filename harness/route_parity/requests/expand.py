@@ -13,7 +13,7 @@ from route_parity.core.errors import InputError, unknown
 from route_parity.system.yaml import CHARACTERS_PER_VALUE, UNTAGGED, YamlFile
 
 # Wider than a legal name, so that `$my-axis` is an error and not text.
-_REFERENCE = re.compile(r"(\.\.\.)?\$([A-Za-z_][\w-]*)")
+_REFERENCE = re.compile(r"(?P<spread>\.\.\.)?\$(?P<name>[A-Za-z_][\w-]*)")
 _TAGS = ["!text", "!repeat", "!to-json", "!from-json"]
 _ABSENT = ScalarNode("absent", "")
 
@@ -50,9 +50,9 @@ class ExpandingFile(YamlFile):
     def follow(self, node: Node) -> Node:
         """The node that a `$name` stands for. Any other node is itself."""
         if found := _reference(node):
-            if found[1]:
+            if found["spread"]:
                 raise self.error(node, f"{found[0]} spreads a list, so it must be an item of a list")
-            return self._look_up(found[2], node)
+            return self._look_up(found["name"], node)
         return node
 
     def fields(self, node: Node, allowed: list[str] | None = None) -> dict[str, Node]:
@@ -96,8 +96,9 @@ class ExpandingFile(YamlFile):
         self._spend(node, 1)
         items: list[Any] = []
         for item in node.value:
-            if (found := _reference(item)) and found[1]:
-                items += self._list(self._look_up(found[2], item), item)
+            found = _reference(item)
+            if found and found["spread"]:
+                items += self._list(self._look_up(found["name"], item), item)
             elif (value := self._expand(item)) is not _ABSENT:
                 items.append(value)
         return items
@@ -145,7 +146,8 @@ class ExpandingFile(YamlFile):
         def fill(found: re.Match[str]) -> str:
             if found["escaped"]:
                 return "$"
-            if not (name := found["named"] or found["braced"]):
+            name = found["named"] or found["braced"]
+            if not name:
                 raise self.error(node, "a $ here must start a name; write $$ for a literal one")
             value = self._expand(self._look_up(name, node))
             if type(value) in (str, int):

@@ -129,7 +129,8 @@ def requests(draw: st.DrawFn) -> Body:
         if step == "exchange":
             messages += draw(_exchange(tools, len(messages)))
         else:
-            messages += [draw(_said(role)) for role in (["assistant", "user"] if step == "reply" else [step])]
+            roles = ["assistant", "user"] if step == "reply" else [step]
+            messages += [draw(_said(role)) for role in roles]
     switches = st.sampled_from(["enable_thinking", "thinking", "preserve_thinking", "clear_thinking"])
     controls: dict[str, Any] = {
         "chat_template_kwargs": st.dictionaries(switches, st.booleans(), max_size=2),

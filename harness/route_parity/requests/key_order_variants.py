@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from route_parity.core.case import Case
 from route_parity.core.template_input import TemplateInput, chosen_tool
 
-_MOST_TWINS = 8
+_MOST_VARIANTS = 8
 
 
 def _digest(value: Any, *, sort_keys: bool) -> bytes:
@@ -38,20 +38,16 @@ class KeyOrderVariants:
         ]
         if not objects:
             return case
-        # Coarser than a server's key, which is made after roles and parts have been normalized.
-        # A message to continue is taken off before that.
-        prefilled = (
-            template_input.continue_final_message
-            and template_input.messages
-            and template_input.messages[-1].get("role") == "assistant"
-        )
-        texts = [
-            "".join(str(message["content"]).split()) for message in template_input.messages[: -1 if prefilled else None]
-        ]
+        # The texts and objects make a coarser key than a server's, which comes after it has normalized roles and
+        # parts, and has taken off a message to continue.
+        messages = template_input.messages
+        if template_input.continue_final_message and messages and messages[-1].get("role") == "assistant":
+            messages = messages[:-1]
+        texts = ["".join(str(message["content"]).split()) for message in messages]
         group = self._seen.setdefault(_digest([texts, objects], sort_keys=True), [])
         order = _digest(objects, sort_keys=False)
         whole = _digest([template_input.body | {"messages": template_input.messages}], sort_keys=True)
         earlier = [self._request_at(at) for _, other_order, at in group if other_order != order]
-        if len(group) < _MOST_TWINS and all(whole != other for other, _, _ in group):
+        if len(group) < _MOST_VARIANTS and all(whole != other for other, _, _ in group):
             group.append((whole, order, position))
         return replace(case, after=(*earlier, *case.after)) if earlier else case

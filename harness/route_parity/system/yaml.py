@@ -31,9 +31,9 @@ _WORDS = {"": None, "~": None} | {
 # Text that no YAML reader takes for anything else.
 _BARE = re.compile(r"(?!(null|true|false|yes|no|on|off|y|n)$)[a-z][\w/-]*", re.IGNORECASE | re.ASCII)
 UNTAGGED = "?"
-# Long text counts toward the limit on values.
+# Toward the limit on a file's values, text counts as one more value for each this many characters.
 CHARACTERS_PER_VALUE = 64
-# What pasting leaves behind, and the parser's own message does not name.
+# Hints for what pasting leaves in a file, which the parser's own message does not name.
 _HINTS = {
     "\t": "indent with spaces, not tabs",
     "\xa0": "replace the no-break spaces on this line or the one above with plain ones",
@@ -132,7 +132,7 @@ class YamlFile:
             if not isinstance(key, ScalarNode):
                 raise self.error(key, "a key must be text; quote a value that starts with `{` or `[`")
             if key.value == "<<" and not key.style:
-                for merged in value.value if isinstance(value, SequenceNode) else [value]:
+                for merged in one_or_many(value):
                     fields |= {k: v for k, v in self.fields(merged, allowed).items() if k not in fields}
                 continue
             if node.flow_style and value.value == "" and is_null(value):
@@ -171,8 +171,7 @@ class YamlFile:
         if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
             return self._struct(node, kind)
         if get_origin(kind) is tuple:
-            nodes = node.value if isinstance(node, SequenceNode) else [node]
-            return tuple(self._typed(item, arguments[0], name) for item in nodes)
+            return tuple(self._typed(item, arguments[0], name) for item in one_or_many(node))
         if get_origin(kind) is dict:
             return {key: self._typed(item, arguments[1], key) for key, item in self.fields(node).items()}
         if type(None) in arguments and len(arguments) == 2:
@@ -203,9 +202,14 @@ class YamlFile:
             raise self.error(node, str(error)) from None
 
 
+def one_or_many(node: Node) -> list[Node]:
+    """A list's items, or any other node by itself."""
+    return list(node.value) if isinstance(node, SequenceNode) else [node]
+
+
 def is_null(node: Node) -> bool:
     plain = isinstance(node, ScalarNode) and not node.style and node.tag == UNTAGGED
-    return plain and _WORDS.get(node.value, False) is None
+    return plain and node.value in _WORDS and _WORDS[node.value] is None
 
 
 def yaml_text(data: Any) -> str:

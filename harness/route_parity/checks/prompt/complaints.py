@@ -17,6 +17,7 @@ _SHARED_WORDS = 4
 _LONGEST_NUMBER = 7
 
 _STATUS = re.compile(r"HTTP \d{3}")
+_STATUS_LENGTH = len("HTTP 400")
 _PASSING = re.compile(
     "|".join(
         [
@@ -39,7 +40,7 @@ _PYDANTIC = re.compile(r"\{'type': '(\w+)', 'loc': \('body',? ?(.*?)\), 'msg': [
 _QUOTES_THE_INPUT = re.compile(r"""(['"]input['"]:|input_value=|\n).*""", re.DOTALL)
 _QUOTED = re.compile(r"""(?<!\w)(['"`])([^'"`]+)(\1|$)""")
 _ESCAPE = re.compile(r"\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|[nrt])")
-# They say where a request is at fault, or how often, and not what the server's rule is.
+# Positions and counts in a message say where a request is at fault, or how often, and not what the server's rule is.
 _PLACES = re.compile(r"(?i)\b(line|column|char|position|index|tool|message|item) [\d-]+|(?<=[\[.])\d+(?=\]|\.\D)")
 _HOW_MANY_ERRORS = re.compile(r"\d+ validation errors?:? ?")
 _WORD = re.compile(r"\w+")
@@ -52,7 +53,7 @@ def is_crash(stable_message: str) -> bool:
 
 
 def stable(message: str, request: str) -> str:
-    """Without what changes from one run or machine to the next, such as an id, a time or a path."""
+    """The message without what changes from one run or machine to the next, such as an id, a time or a path."""
     if twice := _KEYWORD_TWICE.fullmatch(message):
         name, kwargs = twice[1], json.loads(request).get("chat_template_kwargs")
         if isinstance(kwargs, dict) and name in kwargs:
@@ -61,7 +62,7 @@ def stable(message: str, request: str) -> str:
 
 
 def compared_part(message: str, request: str) -> str:
-    """Less what only repeats the prompt: a place in it, and the further lines in which transformers quotes it."""
+    """The stable message without a position in the prompt, or the further lines in which transformers quotes it."""
     first_line = stable(message, request).partition("\n")[0]
     return re.sub(r"position [\d-]+", "position", first_line)[:_COMPARED]
 
@@ -82,16 +83,18 @@ def without_what_differs(message: str, again: str) -> str:
 
 def without_numbers(general_message: str) -> str:
     """For a refusal by size, whose numbers are mostly the request's own."""
-    return general_message[:8] + _NUMBER.sub(_LEFT_OUT, general_message[8:].partition(" #")[0])
+    status, rest = general_message[:_STATUS_LENGTH], general_message[_STATUS_LENGTH:]
+    return status + _NUMBER.sub(_LEFT_OUT, rest.partition(" #")[0])
 
 
 def general(message: str, request: str, template_words: Container[str] = ()) -> str:
-    """The same for each request that is refused for this reason, and fit to commit or post.
+    """A spelling that is the same for each request that is refused for this reason, and fit to commit or post.
 
     A word stays only if errors, the chat API or the template are known to use it. A hash stands for the others.
     """
     text = stable(message, request)
-    status = found[0] if (found := _STATUS.match(text)) else ""
+    found = _STATUS.match(text)
+    status = found[0] if found else ""
     text = _PYDANTIC.sub(_first_validation_error, text.removeprefix(status))
     text = _ESCAPE.sub(" ", _QUOTES_THE_INPUT.sub("", _HOW_MANY_ERRORS.sub("", text))[:2000])
     text = _PLACES.sub(lambda place: _NUMBER.sub(_LEFT_OUT, place[0]), text)

@@ -26,7 +26,7 @@ def _turn_faults(messages: list[Body]) -> set[str]:
         "no user message": "user" not in roles,
         "does not open with the user": spoken[:1] != ["user"],
         "ends with the assistant": roles[-1:] == ["assistant"],
-        "one role twice": any(a == b != "tool" for a, b in pairwise(spoken)),
+        "one role twice": any(first == second and first != "tool" for first, second in pairwise(spoken)),
         "no role": None in roles,
         "no content": any("content" not in each for each in messages),
         "empty content": any(not each.get("content") and not each.get("tool_calls") for each in messages),
@@ -44,7 +44,7 @@ def _call_faults(messages: list[Body]) -> set[str]:
     waiting: list[Any] = []
     for message in messages:
         if message.get("role") == "tool":
-            if message.get("tool_call_id", ...) in waiting:
+            if "tool_call_id" in message and message["tool_call_id"] in waiting:
                 waiting.remove(message["tool_call_id"])
             else:
                 faults.add("result without a call")
@@ -57,7 +57,9 @@ def _call_faults(messages: list[Body]) -> set[str]:
             faults.add("empty list of calls")
         if not all(_name(call) and "arguments" in call["function"] and {"id", "type"} <= call.keys() for call in calls):
             faults.add("incomplete call")
-    return faults | ({"call without a result"} if waiting else set())
+    if waiting:
+        faults.add("call without a result")
+    return faults
 
 
 def faults(body: Body) -> set[str]:

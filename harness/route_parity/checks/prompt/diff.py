@@ -12,9 +12,9 @@ _PIECE = re.compile(r"<[|｜/]?[\w▁]{1,40}[|｜]?>|\w+|.", re.DOTALL)  # noqa:
 _WORD = re.compile(r"[\w<|｜/▁>]{0,44}")  # noqa: RUF001
 # Edits this few pieces apart read better as one.
 _GAP = 4
-# The alignment that reads best keeps a table of this many bits.
+# Indel alignment reads best, but keeps a table of old x new bits. Past this size, Levenshtein is used.
 _LARGEST_TABLE = 2**26
-# The other takes time in proportion to length x edits. Past this, the differing stretch is one edit.
+# Levenshtein takes time in proportion to length x edits. Past this, the differing stretch is one edit.
 _MOST_WORK = 2**34
 
 Run = tuple[int, int, int, int]

@@ -61,6 +61,10 @@ def _placed(proof: Proof, on_reference: bool) -> Proof:
     return _reworded(proof, lambda form: forms.ON_THE_REFERENCE + form) if on_reference else proof
 
 
+def _with_opposite_cost(proof: Proof) -> Proof:
+    return proof if proof.tokens is None else replace(proof, tokens=-proof.tokens)
+
+
 def agree(reference: Reading, other: Reading) -> Finding | None:
     """The verdict, where it needs no look at the prompts' text."""
     for outcome, verdict in (
@@ -119,12 +123,16 @@ class Judge:
             difference = [(old.ids[start:end], new.ids[first:last]) for start, end, first, last in runs]
             start, end, first, last = runs[0]
             were, are = old.ids[start:end][:12], new.ids[first:last][:12]
-            shown = "The text is the same" if old.text == new.text is not None else "No tokenizer decodes these ids"
+            same_text = old.text is not None and old.text == new.text
+            shown = "The text is the same" if same_text else "No tokenizer decodes these ids"
             note = f"{shown}, but from token {start} the ids {were} become {are}."
         if len(proofs) == 1:
             proofs = (replace(proofs[0], tokens=len(new.ids) - len(old.ids)),)
         signature = _signature(difference, _miscount(old), _miscount(new))
-        return _drift(proofs and proofs + usage, signature, Evidence(self._request, after, old.text, edits), note)
+        # A miscount alone must not make prompts that differ for no known cause look explained.
+        if proofs:
+            proofs += usage
+        return _drift(proofs, signature, Evidence(self._request, after, old.text, edits), note)
 
     def _account(self, side: Side) -> Rewrites | None:
         own = self._prover.attempt(frozenset()).text
@@ -143,12 +151,14 @@ class Judge:
         countable = reference.local_ids and other.local_ids
         gained = list(self._prover.proofs(added, added - removed, countable=countable))
         lost = list(self._prover.proofs(removed, removed - added, countable=countable))
-        lost = [_placed(replace(proof, tokens=proof.tokens and -proof.tokens), on_reference=True) for proof in lost]
+        lost = [_placed(_with_opposite_cost(proof), on_reference=True) for proof in lost]
         notes = [f"Only the reference route has: {', '.join(proof.cause for proof in lost)}."] if lost else []
         if gained + lost and not countable:
             notes.append("Proven on the text: the server's tokenizer is not at hand.")
         after = tuple(dict.fromkeys(each.arguments[0] for each in added | removed if each.rank < 0))
-        return (*gained, *lost), after or (() if gained + lost else self._prover.earlier), " ".join(notes)
+        if not (after or gained or lost):
+            after = self._prover.earlier
+        return (*gained, *lost), after, " ".join(notes)
 
     def _tokenizers_part(self, side: Side) -> bool:
         """The server's transformers is not ours, and may split some of this request's text another way."""
@@ -184,10 +194,12 @@ class Judge:
         general = complaints.general(message, self._request)
         proofs = [with_refusal(each, general) for each in behind]
         for proof, own_message in probed:
-            wording = complaints.without_numbers(general) if proof.cause == TOO_LARGE else own_message or general
-            proofs.append(with_refusal(proof, wording))
+            if proof.cause == TOO_LARGE:
+                proofs.append(with_refusal(proof, complaints.without_numbers(general)))
+            else:
+                proofs.append(with_refusal(proof, own_message or general))
         refusals = (message, None) if by_reference else (None, message)
-        difference = [each and complaints.stable(each, self._request) for each in refusals]
+        difference = [None if each is None else complaints.stable(each, self._request) for each in refusals]
         if crashed and not proofs:
             difference.append(self._request)
         return _drift(tuple(proofs), _signature(*difference), replace(evidence, refusals=refusals))

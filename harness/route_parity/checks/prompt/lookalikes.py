@@ -8,7 +8,7 @@ from functools import cache
 from route_parity.checks.prompt.causes import REWRITES, Rewrite
 from route_parity.checks.prompt.causes.history import EARLIER_PROMPT
 
-# A cause that stands alone can be mistaken for another of its own variants.
+# Each line is a group. In a group of one cause, its variants can be mistaken for one another.
 GROUPS = (
     "developer-not-folded developer-dropped",
     "unknown-message-keys-dropped reasoning-dropped name-dropped null-message-keys-dropped",
@@ -42,7 +42,7 @@ GROUPS = (
 
 @cache
 def rivals_of(cause: str) -> list[Rewrite]:
-    """The rewrites to try in its place. Its own are among them."""
+    """The rewrites to try in a cause's place, its own variants included."""
     if cause == EARLIER_PROMPT:
         # An earlier request can differ from this one in any way.
         return REWRITES

@@ -32,11 +32,17 @@ def neutral_words(values: list[Any]) -> dict[Any, Any]:
     return words | {each: 1 for each in values if not isinstance(each, str)}
 
 
+def _masked_character(character: str) -> str:
+    if character.isdigit():
+        return "1"
+    if not character.isalpha():
+        return character
+    return "x" if character.isascii() else "é"
+
+
 def masked(text: str) -> str:
     """The same shape with other letters and digits, for drift that needs a text's punctuation or length."""
-    return "".join(
-        "1" if each.isdigit() else ("x" if each.isascii() else "é") if each.isalpha() else each for each in text
-    )
+    return "".join(map(_masked_character, text))
 
 
 def replaced(value: Any, words: Mapping[Any, Any]) -> Any:

@@ -83,8 +83,12 @@ def ordinary_request(body: Body, path: Path, value: Any) -> Body | None:
 def _place(body: Body, path: Path) -> Iterator[str]:
     match path:
         case ("messages", int(index), *_):
-            last = len(body["messages"]) - 1
-            yield "in the first message" if index == 0 else "in the last message" if index == last else "midway"
+            if index == 0:
+                yield "in the first message"
+            elif index == len(body["messages"]) - 1:
+                yield "in the last message"
+            else:
+                yield "midway"
             if body["messages"][index].get("tool_calls"):
                 yield "beside calls"
         case ("tools", int(), "function", "parameters", str()):
@@ -94,5 +98,5 @@ def _place(body: Body, path: Path) -> Iterator[str]:
 def company(body: Body, paths: Iterable[Path]) -> str:
     """Where the values at these paths stand, and what else their request has."""
     tools = len(objects(body.get("tools")))
-    counted = ("no tools", "one tool", "two tools")[tools] if tools < 3 else "more tools"
+    counted = {0: "no tools", 1: "one tool", 2: "two tools"}.get(tools, "more tools")
     return ", ".join([*sorted({each for path in paths for each in _place(body, path)}), f"with {counted}"])

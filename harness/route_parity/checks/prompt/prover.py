@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from route_parity.checks.prompt.causes import REWRITES, Rewrite, Touch, history
 from route_parity.checks.prompt.diff import common_ends
 from route_parity.checks.prompt.lookalikes import rivals_of
-from route_parity.checks.prompt.search_seeds import HABITS
+from route_parity.checks.prompt.search_seeds import SEARCH_SEEDS
 from route_parity.core.cell import Lookalike, Proof
 from route_parity.core.reading import Outcome, Reading
 from route_parity.models.template import Template, TemplateRefusal, Tokenizer
@@ -62,7 +62,8 @@ def _added_in_words(tokenizer: Tokenizer, old: str, new: str) -> int:
     start, end = old.rfind(" ", 0, max(head - 1, 0)), old.find(" ", len(old) - tail + 1)
     while start > 0 and old[start - 1].isspace():
         start -= 1
-    start, tail = max(start, 0), len(old) - end if end > 0 else 0
+    start = max(start, 0)
+    tail = len(old) - end if end > 0 else 0
     before, after = (text[start : len(text) - tail] for text in (old, new))
     return len(tokenizer.encode(after)) - len(tokenizer.encode(before))
 
@@ -94,9 +95,8 @@ class Prover:
         if effective not in self._attempts:
             try:
                 text = self._template.render(template_input) if changed else self._template.prompt(self._request)
-                self._attempts[effective] = Attempt(
-                    changed, text, "", template_input.prefill * template_input.prefill_encoded_apart
-                )
+                encoded_apart = template_input.prefill if template_input.prefill_encoded_apart else ""
+                self._attempts[effective] = Attempt(changed, text, encoded_apart=encoded_apart)
             except TemplateRefusal as refusal:
                 self._attempts[effective] = Attempt(changed, None, str(refusal))
         return self._attempts[effective]
@@ -121,13 +121,14 @@ class Prover:
 
     def _pruned(self, attempt: Attempt, reading: Reading, ids_too: bool) -> Rewrites:
         for rewrite in reversed(attempt.changed):
-            if self._gives(without := self.attempt(attempt.rewrites - {rewrite}), reading, ids_too):
+            without = self.attempt(attempt.rewrites - {rewrite})
+            if self._gives(without, reading, ids_too):
                 return self._pruned(without, reading, ids_too)
         return attempt.rewrites
 
     def _candidates(self, reading: Reading) -> Iterator[Attempt]:
         borrowed = [frozenset([rewrite]) for rewrite in self._borrowings]
-        starts = [habit | extra for extra in [frozenset(), *borrowed] for habit in HABITS]
+        starts = [seed | extra for extra in [frozenset(), *borrowed] for seed in SEARCH_SEEDS]
         yield from map(self.attempt, starts)
         if reading.text is not None:
             yield from self._search(reading.text, starts)
@@ -182,9 +183,8 @@ class Prover:
 
     def _gives(self, attempt: Attempt, reading: Reading, ids_too: bool) -> bool:
         if reading.outcome is Outcome.REFUSED:
-            return bool(attempt.refusal) and " ".join(attempt.refusal.split())[:300] in " ".join(
-                reading.message.split()
-            )
+            raised, answered = " ".join(attempt.refusal.split()), " ".join(reading.message.split())
+            return bool(attempt.refusal) and raised[:300] in answered
         if attempt.text is None or reading.text is None:
             return False
         same_text = attempt.text == reading.text

@@ -79,7 +79,8 @@ def _described(change: _Change, body: Body) -> str:
     key = next(step for step in reversed(change.path) if isinstance(step, str))
     kind = kind_of_arguments(change.old) if key == "arguments" else kind_of(change.old)
     # A field of the request or of a message, or a template kwarg, is some API's own. Further in, a key is the user's.
-    is_field = len(change.path) == {"messages": 3, "chat_template_kwargs": 2}.get(str(change.path[0]), 1)
+    depth_of_fields = {"messages": 3, "chat_template_kwargs": 2}.get(str(change.path[0]), 1)
+    is_field = len(change.path) == depth_of_fields
     name = key if (is_field and is_field_name(key)) or key in API_WORDS else hashed_key(key)
     match change.path:
         case ("messages", int(index), str()) if key != "role":
@@ -143,9 +144,9 @@ class RefusalProbe:
 
         request = wire.dumps(body)
         reading = self._read(request)
-        return reading.outcome is Outcome.REFUSED and gist(reading.message, request) == gist(
-            self._message, self._request
-        )
+        if reading.outcome is not Outcome.REFUSED:
+            return False
+        return gist(reading.message, request) == gist(self._message, self._request)
 
     def _is_served(self, body: Body) -> bool:
         return self._read(wire.dumps(body)).outcome is Outcome.SERVED

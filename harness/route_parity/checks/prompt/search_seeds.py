@@ -10,6 +10,7 @@ def _first_forms(names: str) -> frozenset[Rewrite]:
     return frozenset(next(each for each in REWRITES if each.cause == name) for name in names.split())
 
 
+_NONE: frozenset[Rewrite] = frozenset()
 _ALWAYS = _first_forms("""
     reasoning-object-read effort-switches-thinking empty-tools-dropped tool-list-narrowed
     unknown-tool-keys-dropped description-default-added parameters-default-added tool-type-added
@@ -38,14 +39,15 @@ _CONTENT_FORMATS = (
 )
 
 # A multimodal server encodes the finished prompt again, whole.
-_ENCODINGS = (_first_forms("prefill-encoded-apart"), _first_forms(""))
+_ENCODINGS = (_first_forms("prefill-encoded-apart"), _NONE)
 _OTHER_APIS = _first_forms("strict-default-added developer-labelled prefill-as-user-turn")
-# They rebuild each function with `strict` last, which dropping it and adding it again would also do.
+# The Messages and Responses APIs rebuild each function with `strict` last. Dropping `strict` and adding it again
+# would give the same prompt.
 _STRICT_LAST = frozenset(each for each in REWRITES if each.form == "name, description, parameters, strict")
 _SIE_WORKER = _first_forms("unknown-message-keys-dropped reasoning-dropped name-dropped")
 
-HABITS = (
-    _first_forms(""),
+SEARCH_SEEDS = (
+    _NONE,
     *(release | content | each for each in _ENCODINGS for content in _CONTENT_FORMATS for release in _RELEASES),
     _SIE_WORKER,
     *(release | _OTHER_APIS for release in _RELEASES[2:]),

@@ -57,9 +57,14 @@ def _without(value: Any, paths: set[Path], at: Path = ()) -> Any:
 
 
 def _paths(value: Any, depth: int, at: Path = ()) -> Iterator[Path]:
-    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    if not isinstance(value, dict | list):
+        return
+    children = value.items() if isinstance(value, dict) else enumerate(value)
     for step, child in children:
-        yield from [(*at, step)] if depth == 1 else _paths(child, depth - 1, (*at, step))
+        if depth == 1:
+            yield (*at, step)
+        else:
+            yield from _paths(child, depth - 1, (*at, step))
 
 
 def _exchanges(body: Body) -> Iterator[set[Path]]:
@@ -91,8 +96,10 @@ def most_of(items: Sequence[T], holds: Callable[[list[T]], bool]) -> list[T]:
 
 
 def _changes(cell: Cell) -> set[tuple[str, str]]:
-    prompt, edits = (cell.evidence.prompt or "", cell.evidence.edits) if cell.evidence else ("", ())
-    return {(prompt[edit.start : edit.end], edit.text) for edit in edits}
+    if not cell.evidence:
+        return set()
+    prompt = cell.evidence.prompt or ""
+    return {(prompt[edit.start : edit.end], edit.text) for edit in cell.evidence.edits}
 
 
 def drifts_alike(cell: Cell, original: Cell) -> bool:
@@ -154,7 +161,7 @@ class Shrinker:
         return [_without(body, set(paths)) for body in self._bodies]
 
     def _shorten_long_texts(self) -> None:
-        """First, because a pasted document would make every other probe slow."""
+        """This step comes first, because a pasted document would make every other probe slow."""
         long = [each for each in self.kept_values if isinstance(each, str) and len(each) > _LONG]
         self._take_most(long, lambda chosen: neutral.replaced(self._bodies, {each: each[:100] for each in chosen}))
 
@@ -190,10 +197,9 @@ class Shrinker:
         def holds(removed: list[int]) -> bool:
             return len(removed) < len(text) and self._holds(neutral.replaced(self._bodies, {text: spelled(removed)}))
 
-        if self._take(neutral.replaced(self._bodies, {text: neutral.masked(text)})):
-            text, hidden = neutral.masked(text), True
-        else:
-            hidden = False
+        hidden = self._take(neutral.replaced(self._bodies, {text: neutral.masked(text)}))
+        if hidden:
+            text = neutral.masked(text)
         short = spelled(most_of(range(len(text)), holds))
         self._bodies = neutral.replaced(self._bodies, {text: short})
         if hidden or self._take(neutral.replaced(self._bodies, {short: neutral.masked(short)})):

@@ -45,14 +45,19 @@ class Probe:
     def request(self, lengthened: str | None = None) -> str:
         """The turn with the `lengthened` marker reasons for longer, which a count shows if it is kept."""
         messages = [message for place in range(len(self.shape)) for message in self._step(place, lengthened)]
-        return wire.dumps({"messages": messages} | ({"tools": [_TOOL]} if "C" in self.shape else {}))
+        body: Body = {"messages": messages}
+        if "C" in self.shape:
+            body["tools"] = [_TOOL]
+        return wire.dumps(body)
 
     def _step(self, place: int, lengthened: str | None) -> Iterator[Body]:
         if self.shape[place] == "U":
             yield {"role": "user", "content": f"How deep is it at buoy {place}?"}
             return
         marker = self.markers[place]
-        reasoning = f"The chart says {marker}." + " That needs a second look." * (marker == lengthened)
+        reasoning = f"The chart says {marker}."
+        if marker == lengthened:
+            reasoning += " That needs a second look."
         turn = {"role": "assistant", "content": "Four metres.", "reasoning_content": reasoning}
         if self.shape[place] == "A":
             yield turn
@@ -72,7 +77,7 @@ class Probe:
         return "".join("." if place in lost else step.replace("U", "u") for place, step in enumerate(self.shape))
 
 
-# None ends with an assistant message, which routes disagree about for other reasons.
+# No probe ends with an assistant message, which routes disagree about for other reasons.
 PROBES = (Probe("in a cycle", "UCAUCC"), Probe("after one", "UCAU"), Probe("no tools", "UAU"))
 FIXED_POLICIES: dict[str, Markers] = {
     "none": frozenset(),
@@ -126,8 +131,10 @@ def _pictures(kept: Markers) -> str:
 
 
 def breaches(rows: Collection[Row], policy: str | None) -> Iterator[str]:
-    for row in rows if policy else ():
-        wanted = row.wanted_by(str(policy))
+    if not policy:
+        return
+    for row in rows:
+        wanted = row.wanted_by(policy)
         if not row.exempt_from(policy) and row.kept is not None and wanted is not None and row.kept != wanted:
             yield (
                 f"{row} retains reasoning as `{row.policy}` ({_pictures(row.kept)}), "

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from yaml import MappingNode, SequenceNode
+from yaml import MappingNode
 
 from route_parity.core import limits
 from route_parity.core.errors import InputError
@@ -28,7 +28,7 @@ from route_parity.requests.files.entry import (
 )
 from route_parity.requests.files.json_text import OPENING, RECORD, json_entries
 from route_parity.requests.files.python_literal import is_python, python_entries
-from route_parity.system.yaml import YamlFile
+from route_parity.system.yaml import YamlFile, one_or_many
 
 _HEAD = 2**20
 _FIRST = r"\A(?:[ \t]*+(?:#.*|//.*)?\n)*+"
@@ -103,7 +103,8 @@ def _take(lines: Iterable[str], size: int) -> Iterator[str]:
     """Lines, up to the one that takes them past `size`."""
     for line in lines:
         yield line
-        if (size := size - len(line)) < 0:
+        size -= len(line)
+        if size < 0:
             return
 
 
@@ -123,7 +124,7 @@ def _form(head: str, place: Place) -> str:
 def _yaml_entries(text: str, place: Place) -> Iterator[Entry]:
     file = YamlFile(place.path, "\n" * (place.line - 1) + text)
     for document in file.documents:
-        for node in document.value if isinstance(document, SequenceNode) else [document]:
+        for node in one_or_many(document):
             try:
                 # A case file has tags of its own, which `data` would refuse first.
                 keys = file.fields(node) if isinstance(node, MappingNode) else {}
@@ -140,7 +141,8 @@ def _markdown_entries(text: str, place: Place) -> Iterator[Entry]:
     tokens = MarkdownIt().disable("inline").parse(text)
     fences = [(token.map[0], token.content) for token in tokens if token.type == "fence" and token.map]
     # A bug report also quotes replies and tracebacks.
-    for line, code in [fence for fence in fences if MESSAGES_KEY.search(fence[1])] or fences:
+    with_requests = [(line, code) for line, code in fences if MESSAGES_KEY.search(code)]
+    for line, code in with_requests or fences:
         try:
             yield from _entries(StringIO(code), place.down(line + 1))
         except InputError as error:

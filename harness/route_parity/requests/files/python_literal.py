@@ -28,7 +28,8 @@ def is_python(text: str) -> bool:
 def python_entries(text: str, place: Place) -> Iterator[Entry]:
     # A log of printed dicts is parsed line by line, so that a bad one spoils only itself.
     is_log = re.match(rf"\s*{RECORD}", text)
-    for piece in re.split(rf"(?m)^(?={RECORD})", text) if is_log else [text]:
+    pieces = re.split(rf"(?m)^(?={RECORD})", text) if is_log else [text]
+    for piece in pieces:
         try:
             yield from _Source(piece, place).entries()
         except InputError as error:
@@ -46,7 +47,8 @@ class _Source:
     def entries(self) -> Iterator[Entry]:
         # Any other statement could change a literal, so it is looked for before one is yielded.
         for literal in [self._literal(statement) for statement in self._parse()]:
-            for node in literal.elts if isinstance(literal, ast.List | ast.Tuple) else [literal]:
+            nodes = literal.elts if isinstance(literal, ast.List | ast.Tuple) else [literal]
+            for node in nodes:
                 try:
                     yield entry_of(self._value(node), self._at(node))
                 except InputError as error:
@@ -114,6 +116,6 @@ class _Source:
         if not re.fullmatch(r"(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?", spelling):
             if abs(value) > 10**1000:
                 raise self._at(node).error("this number is too large")
-            # JSON has no `1_000` or `.5`: take what json.dumps would send.
+            # JSON has no `1_000` or `.5`: take what json.dumps would send. Adding 0 turns a bool into an int.
             spelling = repr(value + 0)
         return wire.number(sign + spelling)

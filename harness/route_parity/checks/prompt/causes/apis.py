@@ -115,9 +115,8 @@ def reasoning_moved_into_content(template_input: TemplateInput, form: tuple[str,
             thought = tagged.format(message.pop("reasoning_content"))
             said = _texts(message) or list(filter(None, [message["content"]]))
             parts = [thought, *said]
-            template_input.messages[index] = _resent(
-                message, parts if said and not separator else separator.join(parts)
-            )
+            content = parts if said and not separator else separator.join(parts)
+            template_input.messages[index] = _resent(message, content)
             yield f"{path(message)}.reasoning_content"
 
 
@@ -127,12 +126,10 @@ def reasoning_moved_into_content(template_input: TemplateInput, form: tuple[str,
     _USE_CHAT,
 )
 def prefill_as_user_turn(template_input: TemplateInput) -> Touches:
-    last = (
-        template_input.messages[-1]
-        if template_input.body.get("continue_final_message") and template_input.messages
-        else None
-    )
-    if last and last.get("role") == "assistant" and isinstance(last["content"], str):
+    if not template_input.body.get("continue_final_message") or not template_input.messages:
+        return
+    last = template_input.messages[-1]
+    if last.get("role") == "assistant" and isinstance(last["content"], str):
         template_input.messages[-1] = _resent(Item({"role": "user"}, path(last)), _texts(last) or last["content"])
         template_input.continue_final_message, template_input.add_generation_prompt = False, True
         yield Touch(path(last), ONLY_FORM)

@@ -30,7 +30,7 @@ def _arguments(template_input: TemplateInput) -> Iterator[tuple[str, Body, Any]]
 
 
 def _replace(at: str, function: Body, arguments: Any) -> Paths:
-    if repr(function.get("arguments", ...)) != repr(arguments):
+    if repr(function.get("arguments", MISSING)) != repr(arguments):
         function["arguments"] = arguments
         yield at
 
@@ -54,7 +54,8 @@ def big_integer_as_float(template_input: TemplateInput, exact: range) -> Paths:
 )
 def whole_float_as_integer(template_input: TemplateInput) -> Paths:
     def parse(digits: str) -> int | float:
-        return int(number) if (number := float(digits)).is_integer() else number
+        number = float(digits)
+        return int(number) if number.is_integer() else number
 
     for at, function, _text in _arguments(template_input):
         if isinstance(function.get("arguments"), dict):
@@ -154,6 +155,9 @@ def results_reordered(template_input: TemplateInput) -> Paths:
     position = {str(call.get("id")): index for index, call in enumerate(template_input.calls())}
     ordered: list[Item] = []
     for are_results, run in groupby(template_input.messages, lambda message: message.get("role") == "tool"):
-        ordered += sorted(run, key=lambda each: position.get(str(each.get("tool_call_id")), 0) if are_results else 0)
+        if are_results:
+            ordered += sorted(run, key=lambda each: position.get(str(each.get("tool_call_id")), 0))
+        else:
+            ordered += run
     yield from (path(old) for old, new in zip(template_input.messages, ordered, strict=True) if old is not new)
     template_input.messages = ordered

@@ -44,11 +44,8 @@ def _fall_back(template_input: TemplateInput, name: str, fallbacks: Body) -> boo
 )
 def effort_overridden_by_default(template_input: TemplateInput) -> Touches:
     asked = _asked_effort(template_input)
-    if (
-        asked
-        and _EFFORT in template_input.default_variables
-        and _fall_back(template_input, _EFFORT, template_input.default_variables)
-    ):
+    defaults = template_input.default_variables
+    if asked and _EFFORT in defaults and _fall_back(template_input, _EFFORT, defaults):
         yield asked
 
 
@@ -73,9 +70,8 @@ def template_kwargs_dropped(template_input: TemplateInput) -> Touches:
     "Make the route pass it on, or set the effort as the server's default.",
 )
 def reasoning_effort_dropped(template_input: TemplateInput) -> Touches:
-    if (asked := _asked_effort(template_input)) and _fall_back(
-        template_input, _EFFORT, template_input.default_variables
-    ):
+    asked = _asked_effort(template_input)
+    if asked and _fall_back(template_input, _EFFORT, template_input.default_variables):
         yield asked
 
 

@@ -34,11 +34,11 @@ def _borrow_key_order(template_input: TemplateInput, earlier: str) -> Paths:
     model = TemplateInput.of(json.loads(earlier), {})
     functions = objects([tool.get("function") for tool in objects(model.body.get("tools"))])
     for at, function in template_input.functions():
-        twin = next((each for each in functions if each.get("name") == function.get("name")), None)
-        yield from _order_like(function.get("parameters"), twin and twin.get("parameters"), f"{at}.parameters")
-    for call, twin in zip(template_input.calls(), model.calls(), strict=False):
-        arguments = (each["function"].get("arguments") for each in (call, twin))
-        yield from _order_like(next(arguments), next(arguments), f"{path(call)}.function.arguments")
+        namesake = next((each for each in functions if each.get("name") == function.get("name")), {})
+        yield from _order_like(function.get("parameters"), namesake.get("parameters"), f"{at}.parameters")
+    for call, earlier_call in zip(template_input.calls(), model.calls(), strict=False):
+        arguments, earlier_arguments = call["function"].get("arguments"), earlier_call["function"].get("arguments")
+        yield from _order_like(arguments, earlier_arguments, f"{path(call)}.function.arguments")
 
 
 def _become(template_input: TemplateInput, earlier: str) -> Paths:
@@ -49,7 +49,7 @@ def _become(template_input: TemplateInput, earlier: str) -> Paths:
 
 
 def rewrites(earlier: str) -> list[Rewrite]:
-    """They apply before all others, which then change the borrowed request as they changed the original."""
+    """The rewrites that borrow from an earlier request. Their ranks are negative, so they apply before all others."""
     return [
         Rewrite(STALE_CACHE, _borrow_key_order, (earlier,), -1),
         Rewrite(EARLIER_PROMPT, _become, (earlier,), -2),

@@ -40,7 +40,8 @@ def _role_form(message: Item) -> str:
 def _with_parts(template_input: TemplateInput, *, tool: bool) -> Iterator[tuple[Item, list[str]]]:
     """The tool results, or the other messages, whose content was a list, with the text of its parts."""
     for message in template_input.messages:
-        if isinstance(parts := sent(message).get("content"), list) and (message.get("role") == "tool") == tool:
+        parts = sent(message).get("content")
+        if isinstance(parts, list) and (message.get("role") == "tool") == tool:
             said = (part.get("text") for part in objects(parts) if part.get("type") not in _THINKING_PARTS)
             yield message, [text for text in said if isinstance(text, str)]
 
@@ -118,7 +119,7 @@ def thinking_parts_as_reasoning(template_input: TemplateInput) -> Paths:
 )
 def unknown_message_keys_dropped(template_input: TemplateInput) -> Touches:
     for message in template_input.messages:
-        known = _MESSAGE_KEYS[:2] if message.get("role") == "user" else _MESSAGE_KEYS
+        known = ("role", "content") if message.get("role") == "user" else _MESSAGE_KEYS
         yield from drop_named(message, [key for key in message if key not in known], path(message))
 
 
@@ -126,7 +127,7 @@ def unknown_message_keys_dropped(template_input: TemplateInput) -> Touches:
     "reasoning-dropped",
     "Replayed reasoning is left out.",
     "Serve tool cycles of thinking models on a route that keeps it.",
-    {"one name": _REASONING_KEYS[:1], "every name": _REASONING_KEYS},
+    {"one name": ("reasoning_content",), "every name": _REASONING_KEYS},
 )
 def reasoning_dropped(template_input: TemplateInput, keys: tuple[str, ...]) -> Touches:
     for message in template_input.messages:
@@ -285,7 +286,8 @@ def same_role_messages_merged(template_input: TemplateInput, separator: str) -> 
     merged = template_input.messages[:1]
     for message in template_input.messages[1:]:
         plain = all(isinstance(each["content"], str) and not each.get("tool_calls") for each in (merged[-1], message))
-        if plain and message.get("role") == merged[-1].get("role") != "tool":
+        role = message.get("role")
+        if plain and role == merged[-1].get("role") and role != "tool":
             merged[-1]["content"] += separator + message["content"]
             yield path(message)
         else:
@@ -304,7 +306,8 @@ def _last_assistant_text(template_input: TemplateInput) -> Item | None:
     "End with a user or tool message, or set `continue_final_message`.",
 )
 def trailing_assistant_as_user(template_input: TemplateInput) -> Touches:
-    if (last := _last_assistant_text(template_input)) and not template_input.body.get("continue_final_message"):
+    last = _last_assistant_text(template_input)
+    if last and not template_input.body.get("continue_final_message"):
         template_input.messages[-1] = Item({"role": "user", "content": last["content"]}, path(last))
         yield Touch(f"{path(last)}.role", ONLY_FORM)
         yield from lost_beside_text(last)
@@ -316,7 +319,8 @@ def trailing_assistant_as_user(template_input: TemplateInput) -> Touches:
     "Render such prompts yourself. Turning thinking off at least keeps the text out of the think block.",
 )
 def prefill_after_generation_prompt(template_input: TemplateInput) -> Touches:
-    if (last := _last_assistant_text(template_input)) and template_input.body.get("continue_final_message"):
+    last = _last_assistant_text(template_input)
+    if last and template_input.body.get("continue_final_message"):
         template_input.messages.pop()
         template_input.continue_final_message, template_input.add_generation_prompt = False, True
         template_input.prefill = last["content"]

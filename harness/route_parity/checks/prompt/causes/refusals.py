@@ -161,7 +161,12 @@ def _flatten(body: Body, faulty: Callable[[Any], bool]) -> Paths:
 
 @feature("content-type", "content that is neither a string nor a list of text parts", "Send text.")
 def refuses_content_type(body: Body) -> Paths:
-    return _flatten(body, lambda c: not all(map(is_text, c)) if isinstance(c, list) else not isinstance(c, str | None))
+    def is_not_text(content: Any) -> bool:
+        if isinstance(content, list):
+            return not all(map(is_text, content))
+        return not isinstance(content, str | None)
+
+    return _flatten(body, is_not_text)
 
 
 @feature("content-parts", "content sent as a list of parts", "Send content as one string.")
@@ -182,7 +187,10 @@ def refuses_message_fields(body: Body) -> Paths:
     "End with a user or tool message.",
 )
 def refuses_trailing_assistant(body: Body) -> Paths:
-    *_, (at, last) = ("", {}), *_messages(body)
+    messages = list(_messages(body))
+    if not messages:
+        return
+    at, last = messages[-1]
     if last.get("role") == "assistant":
         last.clear()
         last |= {"role": "user", "content": "text"}
@@ -250,4 +258,5 @@ def refuses_other_field(body: Body) -> Paths:
 
 @feature("tools", "a request with tools", "Turn tool calling on for that route.")
 def refuses_tools(body: Body) -> Paths:
-    return drop(body, ["tools", "tool_choice"] if body.get("tools") else [], "$")
+    if body.get("tools"):
+        yield from drop(body, ["tools", "tool_choice"], "$")

@@ -7,6 +7,7 @@ from route_parity.checks.prompt.causes.registry import Paths, cause
 from route_parity.core.template_input import TemplateInput, path, sent
 
 _MODEL_TURN = "<|turn>model\n"
+_EMPTY_THOUGHT = "<|channel>thought\n<channel|>"
 _PLACEHOLDER = re.compile(r'"arguments-as-sent-\d+"')
 
 
@@ -17,18 +18,22 @@ _PLACEHOLDER = re.compile(r'"arguments-as-sent-\d+"')
 )
 def empty_thought_added(template_input: TemplateInput) -> Paths:
     spoken = [message for message in template_input.messages if message.get("role") != "tool"]
-    before = [None, *(message.get("role") for message in spoken)]
-    turns = [each for each, role in zip(spoken, before, strict=False) if each.get("role") == "assistant" != role]
+    previous_roles = [None, *(message.get("role") for message in spoken)]
+    turns = [
+        message
+        for message, previous_role in zip(spoken, previous_roles, strict=False)
+        if message.get("role") == "assistant" and previous_role != "assistant"
+    ]
     bare = [not (turn.get("reasoning") or turn.get("reasoning_content")) for turn in turns]
 
     def add(prompt: str) -> str:
         head, *rest = prompt.split(_MODEL_TURN, len(turns))
-        thoughts = ("<|channel>thought\n<channel|>" * each for each in bare)
+        thoughts = (_EMPTY_THOUGHT if is_bare else "" for is_bare in bare)
         return _MODEL_TURN.join([head, *(thought + turn for thought, turn in zip(thoughts, rest, strict=False))])
 
     if any(bare):
         template_input.finish.append(add)
-        yield from (path(turn) for turn, each in zip(turns, bare, strict=True) if each)
+        yield from (path(turn) for turn, is_bare in zip(turns, bare, strict=True) if is_bare)
 
 
 @cause(

@@ -10,7 +10,8 @@ from route_parity.checks.prompt.causes.registry import IN_THE_ROUTE, Paths, caus
 from route_parity.core.template_input import TemplateInput
 
 _LIKE_TRANSFORMERS = "Set the route's Jinja engine up as transformers does."
-# transformers raises on a template kwarg with one of these names. A dialect does not, and would seem to be the cure.
+# transformers raises on a template kwarg with one of these names. Rendering in another Jinja dialect does not, so any
+# change of dialect would wrongly seem to be why a route serves such a request.
 _RESERVED = {"conversation", "tools", "tokenize", "add_generation_prompt", "continue_final_message"}
 
 
@@ -106,4 +107,5 @@ def spaces_lost(template_input: TemplateInput) -> Paths:
     "Have the route encode rendered prompts with `add_special_tokens=False`.",
 )
 def double_bos(template_input: TemplateInput) -> Paths:
-    return _finish(template_input, lambda prompt: f"{template_input.bos}{prompt}") if template_input.bos else iter(())
+    if template_input.bos:
+        yield from _finish(template_input, lambda prompt: f"{template_input.bos}{prompt}")

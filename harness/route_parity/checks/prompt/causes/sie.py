@@ -49,7 +49,11 @@ def format_switches_thinking_off(template_input: TemplateInput) -> Paths:
     "Send the schema without `$ref` and `$defs`.",
 )
 def format_refs_inlined(template_input: TemplateInput) -> Paths:
-    if (named := _named_schema(template_input)) and (inlined := inline_refs(named["schema"])) != named["schema"]:
+    named = _named_schema(template_input)
+    if not named:
+        return
+    inlined = inline_refs(named["schema"])
+    if inlined != named["schema"]:
         response_format = {"type": "json_schema", "json_schema": named | {"schema": inlined}}
         template_input.body = template_input.body | {"response_format": response_format}
         yield _SCHEMA
@@ -61,7 +65,8 @@ def format_refs_inlined(template_input: TemplateInput) -> Paths:
     "State the format in a message, and on SIE send `schema_in_prompt: false`.",
 )
 def format_written_into_system(template_input: TemplateInput) -> Paths:
-    if not (named := _named_schema(template_input)) or not template_input.messages:
+    named = _named_schema(template_input)
+    if not named or not template_input.messages:
         return
     name = " ".join(str(named.get("name") or "response").split())
     schema = json.dumps(named["schema"], ensure_ascii=False, separators=(",", ":"))

@@ -208,7 +208,7 @@ def description_default_added(template_input: TemplateInput, value: Any) -> Path
     narrow=True,
 )
 def parameters_default_added(template_input: TemplateInput, value: Any) -> Paths:
-    return _default(template_input, "parameters", value and dict(value))
+    return _default(template_input, "parameters", None if value is None else dict(value))
 
 
 @cause(
@@ -299,7 +299,10 @@ def schema_types_renamed(template_input: TemplateInput) -> Paths:
 def schema_integer_as_float(template_input: TemplateInput) -> Paths:
     for at, function in template_input.functions():
         written = json.dumps(function.get("parameters"))
-        if re.search(r"\d{19}", written) and json.dumps(rounded := as_floats(written, INT64)) != written:
+        if not re.search(r"\d{19}", written):
+            continue
+        rounded = as_floats(written, INT64)
+        if json.dumps(rounded) != written:
             function["parameters"] = rounded
             yield f"{at}.parameters"
 
@@ -323,7 +326,8 @@ def schema_keywords_dropped(template_input: TemplateInput, form: str | tuple[str
         if isinstance(form, str):
             lost = [form]
         else:
-            kept = form[0 if is_root else 1].split()
+            kept_at_root, kept_inside = form
+            kept = (kept_at_root if is_root else kept_inside).split()
             lost = [key for key in schema if key not in kept]
         for touch in drop_named(schema, lost, at):
             yield touch._replace(form=f"{touch.form}, at the root") if is_root else touch
