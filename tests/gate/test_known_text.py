@@ -132,6 +132,11 @@ def test_a_tightened_entry_keeps_its_comments_and_aliases():
     assert read(text).known[3] == replace(read(TEXT).known[3], forms=("off",))
 
 
+def test_a_hash_in_quotes_is_no_comment():
+    text = "known:\n- {cause: double-bos, families: a, releases: 1.10, reason: 'See #1'}\n"
+    assert revised(text, tighten=[0]) == text.replace("}", ', forms: ["off"]}')
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -142,6 +147,7 @@ def test_a_tightened_entry_keeps_its_comments_and_aliases():
         "known: ~\nbaseline: old  # Ours.\n",
         "# Ours.\nbaseline:\n",
         f"  known:\n  -   {{cause: double-bos, {REST}}}  # Ours.\n",
+        "known:\n- cause:\tdouble-bos\t# Ours.\n  families: a\n  releases: 1\n  reason: a\tb\n",
         f"known: [{{cause: double-bos, {REST}}}]  # Ours.\n",
         f"# Ours.\n{{known: [{{cause: double-bos, {REST}}}]}}\n",
         f"known:\n- &a {{cause: double-bos, {REST}}}\n- <<: *a  # Ours.\n  cause: spaces-lost\n",

@@ -1,10 +1,14 @@
 """A known-drift file cut into its keys and entries, each with the comments that belong to it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import yaml
 
 from route_parity.core.known import Entry
-from route_parity.gate.known import parsed
 from route_parity.system.yaml import YamlFile
 
 WHOLE = "{}"
@@ -23,6 +27,12 @@ class Section:
     below: str = ""
     """Comments that blank lines set apart, which are about the file."""
 
+    def comments(self) -> list[str]:
+        """The comments inside the body. They lie between its tokens: a `#` in quoted text starts none."""
+        tokens: list[Any] = list(yaml.scan(self.body, yaml.CSafeLoader))
+        gaps = (self.body[before.end_mark.index : after.start_mark.index] for before, after in pairwise(tokens))
+        return [comment for gap in gaps for comment in re.findall(r"#.*\S", gap)]
+
 
 @dataclass
 class Sections:
@@ -35,14 +45,13 @@ def margin(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def _starts(file: YamlFile, lines: list[str]) -> dict[int, str | Entry]:
+def _starts(file: YamlFile, entries: Sequence[Entry], lines: list[str]) -> dict[int, str | Entry]:
     """The name of each section, by its first line."""
     if not file.documents:
         return {}
     if getattr(file.root, "flow_style", False):
         return {file.root.start_mark.line: WHOLE}
     starts: dict[int, str | Entry] = {key.start_mark.line: key.value for key, _ in file.root.value}
-    entries = parsed(file).known
     if entries and not getattr(file.fields(file.root)["known"], "flow_style", False):
         dashes = [number for number, line in enumerate(lines) if _DASH.match(line)]
         outermost = [number for number in dashes if margin(lines[number]) == margin(lines[dashes[0]])]
@@ -71,10 +80,10 @@ def _split_gap(lines: list[str]) -> tuple[str, str]:
     return "".join(lines[:start]), "".join(lines[start:])
 
 
-def sections_of(file: YamlFile) -> Sections:
-    """Every line of the file must end in a line feed."""
+def sections_of(file: YamlFile, entries: Sequence[Entry]) -> Sections:
+    """`entries` are the file's, in its order. Every line of the file must end in a line feed."""
     lines = _LINE.findall(file.text)
-    starts = _starts(file, lines)
+    starts = _starts(file, entries, lines)
     bounds = [*starts, len(lines)]
     items: list[Section] = []
     gap: list[str] = []

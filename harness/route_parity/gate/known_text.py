@@ -27,7 +27,6 @@ from route_parity.gate.known_sections import WHOLE, Section, Sections, margin, s
 from route_parity.system.yaml import YamlFile
 
 _PLAIN = re.compile(r"(?!(null|true|false|yes|no|on|off)$)\w[\w.@/-]*", re.ASCII | re.IGNORECASE)
-_COMMENT = re.compile(r"(?<!\S)#.*\S")
 _NEVER_WRAP = 2**31
 
 
@@ -102,7 +101,8 @@ def _round_trip(sections: list[Section], old: KnownFile, revision: Revision) -> 
     yaml = YAML()
     yaml.Resolver, yaml.preserve_quotes, yaml.width = _TextResolver, True, _NEVER_WRAP
     yaml.indent(sequence=margin(first_entry) + 2, offset=margin(first_entry))
-    document = yaml.load(text) or CommentedMap()
+    # ruamel.yaml rejects a tab after a key or before a comment, which YAML allows.
+    document = yaml.load(text.replace("\t", " ")) or CommentedMap()
     _edit(document, old, revision)
     out = StringIO()
     yaml.dump(document, out)
@@ -142,9 +142,10 @@ def _changed_names(sections: list[Section], old: KnownFile, revision: Revision) 
 
 
 def _edited(file: YamlFile, old: KnownFile, revision: Revision) -> str:
-    sections = sections_of(file)
+    sections = sections_of(file, old.known)
     changed = _changed_names(sections.items, old, revision)
-    dumped = sections_of(YamlFile(file.source, _round_trip(sections.items, old, revision)))
+    revised = YamlFile(file.source, _round_trip(sections.items, old, revision))
+    dumped = sections_of(revised, revision.applied_to(old.known))
     _prune(sections, revision.pruned)
     names = [revision.with_forms(each.name) if isinstance(each.name, Entry) else each.name for each in sections.items]
     text = sections.head
@@ -156,11 +157,14 @@ def _edited(file: YamlFile, old: KnownFile, revision: Revision) -> str:
             continue
         section = sections.items.pop(names.index(new.name))
         names.remove(new.name)
-        body = new.body if section.name in changed else section.body
-        if lost := [comment for comment in _COMMENT.findall(section.body) if comment not in body]:
-            raise ParityError(
-                f"{file.source} is left as it was: an edit would lose the comment {lost[0]!r}. Move it above its entry"
-            )
+        body = section.body
+        if section.name in changed:
+            body = new.body
+            if lost := [comment for comment in section.comments() if comment not in body]:
+                raise ParityError(
+                    f"{file.source} is left as it was: an edit would lose the comment {lost[0]!r}. "
+                    "Move it to a line of its own, above the entry or the list that holds it"
+                )
         text += section.above + body + section.below
     return text + sections.tail
 
@@ -183,6 +187,6 @@ def revised_text(file: YamlFile, revision: Revision) -> str:
     if not intact:
         raise ParityError(
             f"{file.source} is left as it was: after the edit its entries would not be the intended ones. "
-            "If they share text through an anchor, write that text out"
+            "Write out text that they share through an anchor, and spell a tab in a value as \\t in double quotes"
         )
     return text.replace("\n", newline[0]) if newline else text
