@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
-from route_parity.checks.prompt.causes.registry import CATALOG, Paths, drop
+from route_parity.checks.prompt.causes.registry import Paths, drop
 from route_parity.core.report import CauseInfo
 from route_parity.core.template_input import is_text, objects
 from route_parity.core.wire import Body
 
-F = TypeVar("F", bound=Callable[[Body], Paths])
+Removal = Callable[[Body], Paths]
+"""Takes a feature out of a body in place, and yields the paths that it changed."""
 
 TOO_LARGE = "refuses-size"
-CATALOG[TOO_LARGE] = CauseInfo(
-    "Only one route refuses a request of this size.", "Raise that route's limit, or send less."
-)
-
-FEATURES: dict[str, Callable[[Body], Paths]] = {}
-"""Narrowest first. Each changes a body in place, and yields the paths that it changed."""
+INFO = {
+    TOO_LARGE: CauseInfo("Only one route refuses a request of this size.", "Raise that route's limit, or send less.")
+}
 
 _BOTH_TAKE = "Leave it out, or send a value that both routes take."
 _FIELDS = (
@@ -26,13 +25,20 @@ _FIELDS = (
 )
 
 
-def feature(name: str, what: str, remedy: str) -> Callable[[F], F]:
-    def register(remove: F) -> F:
-        CATALOG[f"refuses-{name}"] = CauseInfo(f"Only one route refuses {what}.", remedy)
-        FEATURES[f"refuses-{name}"] = remove
-        return remove
+@dataclass(frozen=True, eq=False)
+class Feature:
+    name: str
+    info: CauseInfo
+    remove: Removal
 
-    return register
+
+def feature(name: str, what: str, remedy: str) -> Callable[[Removal], Feature]:
+    """Make a function a feature, for `order.py` to list."""
+
+    def describe(remove: Removal) -> Feature:
+        return Feature(f"refuses-{name}", CauseInfo(f"Only one route refuses {what}.", remedy), remove)
+
+    return describe
 
 
 def _messages(body: Body) -> Iterator[tuple[str, Body]]:
@@ -155,7 +161,12 @@ def _flatten(body: Body, faulty: Callable[[Any], bool]) -> Paths:
 
 @feature("content-type", "content that is neither a string nor a list of text parts", "Send text.")
 def refuses_content_type(body: Body) -> Paths:
-    return _flatten(body, lambda c: not all(map(is_text, c)) if isinstance(c, list) else not isinstance(c, str | None))
+    def is_not_text(content: Any) -> bool:
+        if isinstance(content, list):
+            return not all(map(is_text, content))
+        return not isinstance(content, str | None)
+
+    return _flatten(body, is_not_text)
 
 
 @feature("content-parts", "content sent as a list of parts", "Send content as one string.")
@@ -176,7 +187,10 @@ def refuses_message_fields(body: Body) -> Paths:
     "End with a user or tool message.",
 )
 def refuses_trailing_assistant(body: Body) -> Paths:
-    *_, (at, last) = ("", {}), *_messages(body)
+    messages = list(_messages(body))
+    if not messages:
+        return
+    at, last = messages[-1]
     if last.get("role") == "assistant":
         last.clear()
         last |= {"role": "user", "content": "text"}
@@ -214,12 +228,15 @@ def refuses_tool_schema(body: Body) -> Paths:
             yield f"{at}.parameters"
 
 
-def _field(name: str) -> None:
-    feature(name.replace("_", "-"), f"this value of `{name}`", _BOTH_TAKE)(lambda body: drop(body, [name], "$"))
+def _refuses_field(name: str) -> Feature:
+    @feature(name.replace("_", "-"), f"this value of `{name}`", _BOTH_TAKE)
+    def refuses_field(body: Body) -> Paths:
+        return drop(body, [name], "$")
+
+    return refuses_field
 
 
-for _name in _FIELDS.split():
-    _field(_name)
+REFUSES_EACH_FIELD = tuple(_refuses_field(name) for name in _FIELDS.split())
 
 
 @feature(
@@ -241,4 +258,5 @@ def refuses_other_field(body: Body) -> Paths:
 
 @feature("tools", "a request with tools", "Turn tool calling on for that route.")
 def refuses_tools(body: Body) -> Paths:
-    return drop(body, ["tools", "tool_choice"] if body.get("tools") else [], "$")
+    if body.get("tools"):
+        yield from drop(body, ["tools", "tool_choice"], "$")
