@@ -3,14 +3,13 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
 
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
 from route_parity.installs.environment import PYTHON, uv
-from route_parity.models import hub
-from route_parity.models.loading import load_tokenizer
-from route_parity.models.manifest import Manifest, TemplateSource, Tokens
+from route_parity.models import hub, pins, reference
+from route_parity.models.guest.reference import standin
+from route_parity.models.manifest import Manifest, TemplateSource
 from route_parity.system.cache import checked_folder, sha256
 from route_parity.system.text import read_text
 
@@ -53,40 +52,24 @@ def _base_tokenizer(progress: Progress) -> Path:
     return checked_folder("downloads", "tokenizer", _TOKENIZER_SHA256, fetch, progress) / "tokenizer.json"
 
 
-def _tokenizer(base: Path, tokens: Tokens) -> Any:
-    from tokenizers import AddedToken, Regex, Tokenizer, pre_tokenizers, processors
-
-    description = json.loads(base.read_bytes())
-    vocabulary = description["model"]["vocab"]
-    # The base lacks some bytes and would drop them, hiding any difference in them.
-    for byte in sorted(pre_tokenizers.ByteLevel.alphabet()):
-        vocabulary.setdefault(byte, len(vocabulary))
-    tokenizer = Tokenizer.from_str(json.dumps(description))
-    if tokens.split:
-        as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-            [pre_tokenizers.Split(Regex(tokens.split), "isolated"), as_bytes]
-        )
-    special = [tokens.eos, *filter(None, [tokens.bos]), *tokens.special, *tokens.named.values()]
-    tokenizer.add_special_tokens([AddedToken(token, normalized=False) for token in special])
-    if tokens.bos and tokens.adds_bos:
-        bos = {"id": "BOS", "ids": [tokenizer.token_to_id(tokens.bos)], "tokens": [tokens.bos]}
-        tokenizer.post_processor = processors.TemplateProcessing(
-            single="BOS $A", pair="BOS $A BOS $B", special_tokens=[bos]
-        )
-    return tokenizer
-
-
 def stand_in_folder(name: str, manifest: Manifest, progress: Progress) -> Path:
     template = template_source(manifest.template, progress)
     tokens, architecture = manifest.tokens, manifest.architecture
 
     def build(folder: Path) -> None:
-        tokenizer = _tokenizer(_base_tokenizer(progress), tokens)
-        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-        ids = {field: tokenizer.token_to_id(token) for field, token in architecture.token_ids.items()}
-        sizes = {"vocab_size": tokenizer.get_vocab_size(), "max_position_embeddings": _CONTEXT}
-        config = {**architecture.config, **ids}
+        base = _base_tokenizer(progress)
+        size, special_ids = reference.call(
+            standin.write_tokenizer,
+            progress,
+            base=str(base),
+            folder=str(folder),
+            split=tokens.split,
+            special=[tokens.eos, *filter(None, [tokens.bos]), *tokens.special, *tokens.named.values()],
+            added_bos=tokens.bos if tokens.adds_bos else None,
+            looked_up=architecture.token_ids,
+        )
+        sizes = {"vocab_size": size, "max_position_embeddings": _CONTEXT}
+        config = {**architecture.config, **special_ids}
         if "text_config" in config:
             config["text_config"] = sizes | config["text_config"]
         else:
@@ -103,7 +86,7 @@ def stand_in_folder(name: str, manifest: Manifest, progress: Progress) -> Path:
         for file, content in files.items():
             (folder / Path(file).name).write_text(json.dumps(content, indent=1))
         (folder / "chat_template.jinja").write_text(template, encoding="utf-8")
-        # Some releases split text as the tokenizer's class does, and some as its file says. Make those one.
-        load_tokenizer(folder).backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        reference.call(standin.save_as_loaded, progress, folder=str(folder))
 
-    return checked_folder("families", name, f"{_LAYOUT}{tokens}{architecture}{template}", build, progress)
+    recipe = f"{_LAYOUT}{pins.reference_versions()}{tokens}{architecture}{template}"
+    return checked_folder("families", name, recipe, build, progress)

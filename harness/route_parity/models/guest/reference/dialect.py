@@ -1,14 +1,11 @@
 """Render a template as another Jinja engine would, to prove that the engine is the cause."""
 
 import json
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 import jinja2
 from transformers.utils.chat_template_utils import _compile_jinja_template
-
-from route_parity.core.template_input import TemplateInput
 
 
 @lru_cache(maxsize=256)
@@ -38,14 +35,6 @@ def _compile(source: str, departures: frozenset[tuple[str, Any]]) -> jinja2.Temp
     return environment.from_string(source.replace("\n", "") if dialect.get("lose_newlines") else source)
 
 
-def render(tokenizer: Any, template_input: TemplateInput, now: datetime) -> str:
-    template = _compile(
-        tokenizer.get_chat_template(None, template_input.tools), frozenset(template_input.dialect.items())
-    )
-    return template.render(
-        {"strftime_now": now.strftime, **tokenizer.special_tokens_map, **template_input.variables},
-        messages=template_input.messages,
-        tools=template_input.tools,
-        documents=None,
-        add_generation_prompt=template_input.add_generation_prompt,
-    )
+def render(tokenizer: Any, dialect: dict[str, Any], variables: dict[str, Any], **arguments: Any) -> str:
+    template = _compile(tokenizer.get_chat_template(None, arguments["tools"]), frozenset(dialect.items()))
+    return template.render({**tokenizer.special_tokens_map, **variables}, documents=None, **arguments)

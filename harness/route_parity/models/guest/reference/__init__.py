@@ -1,0 +1,1 @@
+"""All that the harness asks of transformers, tokenizers and Jinja to make the reference."""
