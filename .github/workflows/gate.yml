@@ -24,7 +24,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/route-parity
-          key: engines-${{ hashFiles('harness/route_parity/engines/locks/*', 'templates/*') }}
+          key: engines-${{ hashFiles('harness/route_parity/**/locks/*', 'templates/*') }}
       - run: PATH="$RUNNER_TEMP/bin:$PATH" .ci/run
       - if: ${{ !cancelled() && hashFiles('reports/summary.md') != '' }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"

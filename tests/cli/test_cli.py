@@ -97,7 +97,7 @@ def test_a_finding_from_standard_input_has_a_repro_line_that_works(live, tmp_pat
     [
         ("--family qwen38", "did you mean 'qwen3.8'"),
         ("--release 0.4.0", "too old"),
-        ("--release newest", "not an SGLang release"),
+        ("--release newest", "not a build of SGLang"),
         ("--case tools/onee", "did you mean 'tools/one'"),
         ("--routes queued,caht", "did you mean 'chat'"),
         ("--routes chat", "two routes"),

@@ -72,7 +72,7 @@ class ModelLibrary:
         with self._locks[name]:
             tokenizer = self._tokenizers.get(name)
             if tokenizer is None:
-                tokenizer = self._tokenizers[name] = Tokenizer(family)
+                tokenizer = self._tokenizers[name] = Tokenizer(family, self._progress)
                 self._fingerprints[name] = Fingerprint(sha256(tokenizer.source), tokenizer.sha256)
             return tokenizer
 

@@ -41,8 +41,9 @@ class Tokenizer:
             raise ParityError(f"{family.model} has no chat template")
         self.folder = family.folder
         self.bos, self.source, self.markers = described["bos"], described["source"], described["markers"]
-        # Neither cache refers back to `self`, so a vocabulary is freed as soon as its last user lets go.
+        # No cache refers back to `self`, so a vocabulary is freed as soon as its last user lets go.
         self._remembered = lru_cache(maxsize=1024)(self._loaded.encode)
+        self._decoded = lru_cache(maxsize=16)(self._loaded.decode)
         self._own_prompt = lru_cache(maxsize=256)(partial(_own_prompt, self._loaded, self.bos))
         longest_first = sorted(self.markers, key=len, reverse=True)
         self._turns = re.compile(f"({'|'.join(map(re.escape, longest_first))})") if family.stand_in else None
@@ -54,7 +55,8 @@ class Tokenizer:
         return tuple(chain.from_iterable(encoded))
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._loaded.decode(ids)
+        """Remembered, because routes and builds mostly agree."""
+        return self._decoded(tuple(ids))
 
     @cached_property
     def keeps_plain_text(self) -> bool:

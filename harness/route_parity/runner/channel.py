@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from math import ceil
 from typing import Self
 
@@ -18,7 +17,7 @@ from route_parity.core.errors import EngineError
 from route_parity.core.reading import Outcome, Reading
 from route_parity.engines.base.route import PLAIN_TEXT, Route
 from route_parity.engines.base.server import Server
-from route_parity.models.template import Template, Tokenizer
+from route_parity.models.template import Template
 
 Decoder = Callable[[tuple[int, ...]], str]
 
@@ -34,17 +33,12 @@ class Unopened:
         return [self.reading] * len(cases)
 
 
-@lru_cache(maxsize=16)
-def _decode_here(tokenizer: Tokenizer, ids: tuple[int, ...]) -> str:
-    return tokenizer.decode(ids)
-
-
 class Channel:
     def __init__(self, route: Route, plain: Reading, others: Sequence[Server], lanes: int) -> None:
         """`plain` is the route's reading of the plain request. `others` may know a gateway's vocabulary."""
         self.route, self._lanes = route, lanes
         site = route.site
-        here: Decoder = partial(_decode_here, site.template.tokenizer)
+        here: Decoder = site.template.tokenizer.decode
         self._decode: Decoder | None = here
         own_tokenizer = True
         if site.server.live:

@@ -84,7 +84,7 @@ def _commits(
 def history(
     choices: Sequence[BuildChoice], named: Sequence[OwnServer], scratch: Path, progress: Progress
 ) -> list[Step]:
-    """`choices` are those of `--release`, and `named` their servers or the default ones. Commits are written into `scratch`."""
+    """`choices` are those of `--release`, and `named` their servers, or the default ones. Commits go in `scratch`."""
     kinds = {choice.name.kind for choice in choices}
     if kinds <= {BuildKind.RELEASE}:
         return _releases(named, bool(choices), progress)

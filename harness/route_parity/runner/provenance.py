@@ -8,6 +8,7 @@ from importlib.metadata import version
 from route_parity.core.report import BuildInfo, FamilyInfo, RunInfo
 from route_parity.installs import shadowing
 from route_parity.models.family import Family
+from route_parity.models.pins import reference_versions
 from route_parity.models.standin import TOKENIZER_MODEL
 from route_parity.runner.invocation import differences
 from route_parity.runner.matrix import MatrixSlot, OwnServer
@@ -41,7 +42,7 @@ def _family_info(session: Session, slot: MatrixSlot) -> FamilyInfo | None:
 
 
 def _versions(session: Session) -> dict[str, str]:
-    tools = {name: version(name) for name in ("route-parity", "transformers", "tokenizers", "jinja2")}
+    tools = {"route-parity": version("route-parity"), **reference_versions()}
     libraries = {target.name: target.library_version for target in session.slots[0].targets if target.library_version}
     return {**tools, **libraries, "python": platform.python_version()}
 

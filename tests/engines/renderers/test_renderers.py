@@ -174,7 +174,9 @@ def test_a_run_compares_training_with_serving():
 
 def test_a_live_server_with_another_tokenizer_is_not_compared(library):
     site = library("qwen3").site
-    route = Renderers(replace(site, server=Server(Endpoint("http://127.0.0.1:9"), "qwen3", live=True)))
+    route = Renderers(
+        replace(site, server=SglangServer(Endpoint("http://127.0.0.1:9"), ServerInfo("qwen3"), live=True))
+    )
     with pytest.raises(ParityError, match="--model"):
         route.open()
 

@@ -57,7 +57,11 @@ def test_the_hook_refuses_methods_that_it_does_not_recognise():
     )
     python = front_end("1.0.1").python
     result = subprocess.run(
-        [python, "-c", program], env=frontend.WEIGHTLESS_ENV, capture_output=True, text=True, check=False
+        [python, "-c", program],
+        env=frontend.WEIGHTLESS_ENV | {"PYTHONPATH": str(GUEST)},
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert result.returncode == 1 and "does not recognise" in result.stderr
 

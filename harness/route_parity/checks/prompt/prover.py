@@ -88,7 +88,7 @@ class Prover:
             template_input = self._template.input_for(self._request)
             ordered = sorted(rewrites, key=lambda rewrite: rewrite.rank)
             changed = {rewrite: paths for rewrite in ordered if (paths := rewrite.apply(template_input))}
-        except (TemplateRefusal, ValueError, TypeError, AttributeError, OverflowError):
+        except (TemplateRefusal, ValueError, TypeError, AttributeError, OverflowError, RecursionError):
             # A malformed request need not have the shape that a rewrite works on.
             return Attempt({}, None)
         effective = frozenset(changed)

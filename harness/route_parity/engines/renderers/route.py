@@ -6,7 +6,6 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import metadata
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -20,6 +19,7 @@ from route_parity.core.template_input import OWN_TEMPLATE, TemplateInput, brings
 from route_parity.engines.base.route import PLAIN_REQUEST, Route, Site
 from route_parity.engines.renderers import DEFAULT_VERSION
 from route_parity.installs.environment import Environment, environment
+from route_parity.models.pins import reference_versions
 from route_parity.system.process import OFFLINE, QUIET, Process
 
 _workers: dict[str, Process] = {}
@@ -33,7 +33,7 @@ def lock_file(version: str) -> Path:
 
 def requirements(version: str) -> list[str]:
     """It imports httpx without declaring it. With our transformers, it tokenizes as the reference does."""
-    return [f"renderers=={version}", "httpx", f"transformers=={metadata.version('transformers')}"]
+    return [f"renderers=={version}", "httpx", f"transformers=={reference_versions()['transformers']}"]
 
 
 def _environment(version: str, progress: Progress) -> Environment:
