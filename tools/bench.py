@@ -4,6 +4,7 @@ Usage: bench.py [REQUESTS] [--only NAME]...
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,8 +24,13 @@ from plain_script import bare_engine, family_named
 
 from route_parity.checks.prompt.judge import Judge, Side
 from route_parity.core import wire
+from route_parity.core.progress import SILENT
 from route_parity.core.reading import Reading
 from route_parity.core.template_input import has_media
+from route_parity.engines.sglang.frontend import FrontEndNeeds
+from route_parity.engines.sglang.project import PROJECT
+from route_parity.installs.builds import release_of
+from route_parity.installs.install import Install
 from route_parity.models.template import Template, Tokenizer
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.options import options_of
@@ -116,6 +122,22 @@ class Bench:
         in_turn = sum(self.measure(*run, "--family", name).seconds for name in profiles)
         ratio(f"SIE, {len(profiles)} profiles: one after another / one run", in_turn, self.measure(*run).seconds)
 
+    def checkout(self) -> None:
+        """The checkout is a copy of the release that it is timed against, and is edited before each run."""
+        (package,) = Install(release_of(PROJECT, "1.0.1"), FrontEndNeeds(), SILENT).packages
+        copy = shutil.copytree(
+            package, self.folder / "fork/python/sglang", ignore=shutil.ignore_patterns("__pycache__")
+        )
+
+        def against(build: str) -> float:
+            with (copy / "srt/entrypoints/openai/serving_chat.py").open("a") as source:
+                source.write("# Edited.\n")
+            return self.measure(COMMAND, "run", "--family", "qwen3.8", "--routes", f"chat@0.5.23,chat@{build}").seconds
+
+        against("./fork")
+        pairs = [(against("./fork"), against("1.0.1")) for _ in range(5)]
+        ratio("one family: an edited checkout / a release", *map(median, zip(*pairs, strict=True)))
+
     def numbered_log(self, size: int) -> str:
         """No two requests are the same, so that no cache helps."""
 
@@ -197,7 +219,7 @@ def ratio(what: str, first: float, second: float) -> None:
     print(f"{what}: {first:.2f} s / {second:.2f} s = {first / second:.2f}", flush=True)
 
 
-PARTS = ("matrix", "repro", "start", "prompt", "sie", "gate", "log")
+PARTS = ("matrix", "repro", "start", "prompt", "checkout", "sie", "gate", "log")
 
 
 @click.command()

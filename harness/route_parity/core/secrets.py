@@ -20,7 +20,7 @@ _BARE_LOGIN = re.compile(r"(?<![\w.%+-])[\w.%+-]+:(?!/)\S{1,2000}@(?=[\w\[])")
 _BARE_QUERY = re.compile(rf"(?<=[\w/])\?[\w.%-]+={_TO_ITS_END}")
 # The `@` of a git revision follows no login, and ssh's `git@` is everyone's.
 _GIT_REVISION = re.compile(
-    r"(git\+(?:file://|\w+://(?:git@)?[\w.-]+(?::\d+)?/)[^\s@?#:]*(?:@[^\s@?#:,]+)?(?![^\s,]*[@?]))"
+    r"(git\+(?:file://|\w+://(?:git@)?[\w.-]+(?::\d+)?/)[^\s@?#:]*(?:@[^\s@?#:,]*)?(?![^\s,]*[@?]))"
 )
 
 

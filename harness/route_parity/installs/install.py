@@ -30,11 +30,12 @@ class Install:
             self.python = env.python
             self.packages = build.packages if isinstance(build, SourceTree) else (env.folder_of(build.project.package),)
         self.bytecode: dict[str, str] = {}
-        """The variable that keeps Python from writing into the user's folders, where the code is in one."""
+        """The variables that keep compilers from writing into the user's folders, where the code is in one."""
         self._last_changes: dict[str, int] | None = None
         if build.kind in (BuildKind.CHECKOUT, BuildKind.ENVIRONMENT):
             self._last_changes = code.last_changes(self.packages)
-            self.bytecode["PYTHONPYCACHEPREFIX"] = str(code.bytecode_folder(self._digests))
+            compiled = code.bytecode_folder(self._digests)
+            self.bytecode = {"PYTHONPYCACHEPREFIX": str(compiled), "NUMBA_CACHE_DIR": str(compiled / "numba")}
 
     @cached_property
     def _digests(self) -> dict[Path, code.Digests]:

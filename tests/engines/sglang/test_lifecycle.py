@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx
 import psutil
@@ -56,8 +57,10 @@ def test_a_crash_and_a_failed_start_leave_other_engines_measured(tmp_path, monke
         if routes.slot.family == "glm-5":
             port = int(routes.servers[0].endpoint.name.rpartition(":")[2])
             for child in psutil.Process().children(recursive=True):
-                if any(each.laddr.port == port and each.status == "LISTEN" for each in child.net_connections()):
-                    child.kill()
+                # The server that fails to start may end meanwhile.
+                with suppress(psutil.Error, FileNotFoundError):
+                    if any(each.laddr.port == port and each.status == "LISTEN" for each in child.net_connections()):
+                        child.kill()
 
     monkeypatch.setattr("route_parity.runner.retention.RetentionGate.inspect", crash)
     before = set(psutil.Process().children(recursive=True))
