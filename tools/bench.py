@@ -96,6 +96,15 @@ class Bench:
         ratio("the engines' CPU time: for one case / in that run", starts.children_cpu, ours.children_cpu)
         ratio("cores busy: CPU time / wall time", ours.own_cpu + ours.children_cpu, ours.seconds)
 
+    def pipelining(self) -> None:
+        program = (
+            "from route_parity.engines.base import http_route; http_route.PipeliningEndpoint = type(None)\n"
+            "from route_parity.cli import main; main()"
+        )
+        commands = [(sys.executable, "-c", program), (COMMAND,)]
+        pairs = [[self.measure(*each, "run", *self.selection).seconds for each in commands] for _ in range(2)]
+        ratio("matrix: without HTTP pipelining / with", *map(mean, zip(*pairs, strict=True)))
+
     def repro(self) -> None:
         family = family_named("qwen3.8")
 
@@ -103,7 +112,7 @@ class Bench:
             with bare_engine(family, "0.5.20"):
                 pass
 
-        one = self.write("one.json", [next(each for each in self.requests if '"tools"' in each)])
+        one = self.write("one.json", [next(each for each in self.requests if "tools" in json.loads(each))])
         pairs = [(timed(start), self.measure(COMMAND, "repro", one, *ONE_ENGINE).seconds) for _ in range(5)]
         bare, ours = (median(each) for each in zip(*pairs, strict=True))
         print(f"repro less one bare engine start: {ours:.2f} s - {bare:.2f} s = {ours - bare:.2f} s")
@@ -219,7 +228,7 @@ def ratio(what: str, first: float, second: float) -> None:
     print(f"{what}: {first:.2f} s / {second:.2f} s = {first / second:.2f}", flush=True)
 
 
-PARTS = ("matrix", "repro", "start", "prompt", "checkout", "sie", "gate", "log")
+PARTS = ("matrix", "pipelining", "repro", "start", "prompt", "checkout", "sie", "gate", "log")
 
 
 @click.command()
