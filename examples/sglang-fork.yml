@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/ in a fork of SGLang. It fails a pull request that changes any prompt.
+# Copy this to .github/workflows/ in a fork of SGLang. It fails a pull request that changes any prompt, or any refusal.
 name: prompts
 
 on:
@@ -19,6 +19,9 @@ jobs:
       fail-fast: false
       matrix:
         route: [chat, messages, responses]
+    env:
+      # Give both runs --family for the models that you serve, if the default eight are not those.
+      ROUTES: ${{ matrix.route }}@./base,${{ matrix.route }}@./pull-request
     steps:
       # This is the pull request merged into its base, so the first parent is the base.
       - uses: actions/checkout@v4
@@ -35,11 +38,15 @@ jobs:
         with:
           path: ~/.cache/route-parity
           key: route-parity-${{ steps.python.outputs.python-version }}-${{ hashFiles('pull-request/python/pyproject.toml') }}-${{ vars.ROUTE_PARITY }}
+      - name: Record the base
+        # A request that crashes both builds fails a run until it is accepted. The base's own crashes are accepted here.
+        run: |
+          git -C pull-request checkout --quiet --detach 'HEAD^1'
+          route-parity run --routes "$ROUTES" --out on-base || test $? = 1
+          route-parity accept on-base --known base.yaml --reason "As on the base."
+          git -C pull-request checkout --quiet "$GITHUB_SHA"
       - name: Compare
-        # Add --family for the models that you serve, if the default eight are not those.
-        run: route-parity run --routes "$ROUTE@./base,$ROUTE@./pull-request"
-        env:
-          ROUTE: ${{ matrix.route }}
+        run: route-parity run --routes "$ROUTES" --known base.yaml
       - if: ${{ !cancelled() && hashFiles('reports/summary.md') != '' }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ failure() }}
