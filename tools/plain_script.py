@@ -38,7 +38,7 @@ def bare_engine(family: Family, release: str) -> Iterator[str]:
     with reserved_port() as port:
         flags = [*launcher.flags(family), *model_flags(family, scratch), "--port", str(port)]
         with Process([install.python, "-m", "weightless", *flags], variables, scratch=scratch) as engine:
-            await_ready(family.name, lambda: listening(port), engine.alive, engine.log_tail, 300)
+            await_ready(family.name, lambda: listening(port), engine.alive, engine.log.tail, 300)
             yield f"http://127.0.0.1:{port}"
 
 

@@ -83,8 +83,7 @@ class Checker:
 
     def _start(self) -> list[OpenRoutes]:
         session = self._session
-        if session.one_at_a_time and len(session.slots) > 1:
-            raise ParityError("a Checker keeps its servers running: with a whole server, give one family and release")
+        session.check_all_fit(session.slots, "a Checker")
         self._opened = self._servers.enter_context(open_all(session, session.slots))
         return self._opened
 

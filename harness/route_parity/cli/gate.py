@@ -82,10 +82,13 @@ def run(**flags: Any) -> int:
 
     from route_parity.cli.console import showing_progress
     from route_parity.runner import run as runner
+    from route_parity.system.logs import SERVER_LOGS, clear_logs
 
+    clear_logs(out / SERVER_LOGS)
     try:
         with showing_progress() as progress:
-            made = runner.run(with_stdin_saved(asked.settings), asked.base, config=asked.config, progress=progress)
+            settings = with_stdin_saved(asked.settings)
+            made = runner.run(settings, asked.base, config=asked.config, progress=progress, logs=out / SERVER_LOGS)
     except runner.Interrupted as interrupted:
         _publish(interrupted.report, None, out)
         raise

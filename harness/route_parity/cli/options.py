@@ -89,6 +89,7 @@ OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         "--start-timeout",
         _one("SECONDS", "For a whole server to load. Default: 1800.", type=float),
     ),
+    "servers": ("--servers", _one("N", "How many to run at once. Default: as many as fit.", type=int)),
     "url": ("--url", _one("URL", "A live server, instead of starting one.")),
     "served_models": ("--served-model", _each("[URL=]NAME", "The model name to send to a live server.")),
     "api_key_envs": (
@@ -97,9 +98,13 @@ OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "headers": ("--header", _each("[URL=]'NAME: VALUE'", "$VARIABLE in it is read from the environment.")),
     "ca_bundles": ("--ca-bundle", _each("[URL=]FILE", "The certificates to trust.")),
+    "input_logprobs": (
+        "--input-logprobs/--no-input-logprobs",
+        _SWITCH | {"help": "Let a live server be asked for them, if nothing cheaper shows a prompt."},
+    ),
     "concurrency": (
         "--concurrency",
-        _one("N", "Requests in flight per server. Default: 5; live, 2.", type=int),
+        _one("N", "Requests in flight per server. Default: up to 5; live, 1.", type=int),
     ),
     "timeout": ("--timeout", _one("SECONDS", "For one reply. Default: 60.", type=float)),
     "retries": ("--retries", _one("N", "After 429, 503 or a dropped connection. Default: 6.", type=int)),

@@ -75,7 +75,7 @@ class Worker:
         if not self._closed:
             self._closed = True
             with self._process:
-                if output := self._process.log_tail():
+                if output := self._process.log.tail():
                     self._last_words = f"Its last output:\n{output}"
 
 

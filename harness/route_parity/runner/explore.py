@@ -9,7 +9,6 @@ from itertools import count, repeat
 
 from route_parity.core.case import Case, request_text
 from route_parity.core.cell import UNEXPLAINED, Cell, Verdict
-from route_parity.core.errors import ParityError
 from route_parity.requests.generated import sample
 from route_parity.runner.caseload import Caseload
 from route_parity.runner.judging import CaseJudge
@@ -75,11 +74,10 @@ def _explore(
 def explore(session: Session, seed: int, seconds: float, found: Callable[[Cell], None]) -> Exploration:
     """Each family gets an equal share of the time that is left, and one round at least."""
     families = session.families
-    if session.one_at_a_time and len(session.slots) > len(families):
-        raise ParityError("explore keeps its servers running: with a whole server, give one --release")
     result, end = Exploration(), time.monotonic() + seconds
     for index, family in enumerate(families):
         slots = [slot for slot in session.slots if slot.family == family]
+        session.check_all_fit(slots, "explore")
         with session.progress.step(f"Exploring {family}"), open_all(session, slots) as opened:
             now = time.monotonic()
             _explore(opened, f"{seed}/{family}", now + (end - now) / (len(families) - index), result, found)

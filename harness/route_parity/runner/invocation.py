@@ -17,14 +17,36 @@ from route_parity.installs.names import is_release
 from route_parity.runner.route_specs import parse_routes
 from route_parity.runner.settings import Settings
 
-_SINGULAR = {"families": "family", "routes": "routes", "requests": "requests", "real_models": "real-models"}
-_SINGULAR |= {name: name for name in ("gpus", "weights", "retries", "previous")}
+# Every other setting that ends in `s` has a flag that repeats, and is named in the singular.
+_FLAG_KEEPS_ITS_S = (
+    "routes",
+    "requests",
+    "real_models",
+    "gpus",
+    "servers",
+    "weights",
+    "retries",
+    "previous",
+    "input_logprobs",
+)
 # They do not change a cell.
-_NOT_FOR_REPRO: tuple[str, ...] = ("cases", "shard", "out", "previous", "known", "require_retention", "evidence")
+_NOT_FOR_REPRO: tuple[str, ...] = (
+    "cases",
+    "shard",
+    "servers",
+    "out",
+    "previous",
+    "known",
+    "require_retention",
+    "evidence",
+)
 
 
 def flag_of(setting: str) -> str:
-    return "--" + _SINGULAR.get(setting, setting.replace("_", "-").removesuffix("s"))
+    if setting == "families":
+        return "--family"
+    flag = "--" + setting.replace("_", "-")
+    return flag if setting in _FLAG_KEEPS_ITS_S else flag.removesuffix("s")
 
 
 def server_flags(settings: Settings) -> tuple[str, ...]:

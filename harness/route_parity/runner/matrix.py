@@ -1,5 +1,7 @@
 """The nouns of a plan: a target is one route on one server, and a slot is one family on one build."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from route_parity.checks.prompt.judge import Finding
@@ -28,6 +30,15 @@ class Target:
     release: str
     """The label that its cells have."""
     library_version: str | None = None
+
+
+def kinds_by_host(targets: Sequence[Target]) -> dict[OwnServer, list[str]]:
+    """For each server that must be started, the kinds of route that it is to serve."""
+    kinds: dict[OwnServer, list[str]] = defaultdict(list)
+    for target in targets:
+        if isinstance(target.host, OwnServer):
+            kinds[target.host].append(target.kind_name)
+    return kinds
 
 
 @dataclass(frozen=True)

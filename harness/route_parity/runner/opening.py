@@ -1,7 +1,6 @@
 """Starting a slot's servers, and opening its routes on them."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -11,13 +10,13 @@ from route_parity.core import reading
 from route_parity.core.errors import EngineError, ParityError
 from route_parity.core.reading import Outcome
 from route_parity.core.secrets import HIDDEN
-from route_parity.engines.base.route import PLAIN_REQUEST, Route, Site
+from route_parity.engines.base.route import PLAIN_REQUEST, Site
 from route_parity.engines.base.server import Server
-from route_parity.engines.live.connect import LIVE_CONCURRENCY, LiveServer
+from route_parity.engines.live.connect import LiveServer
 from route_parity.models.family import Family
 from route_parity.models.template import Template, TemplateRefusal, Tokenizer
 from route_parity.runner.channel import Channel, Unopened
-from route_parity.runner.matrix import MatrixSlot, OwnServer, Target
+from route_parity.runner.matrix import MatrixSlot, OwnServer, Target, kinds_by_host
 from route_parity.runner.mismatch import check_template
 from route_parity.runner.open_routes import OpenRoutes
 from route_parity.runner.provenance import counts_by_stand_in
@@ -39,23 +38,6 @@ def note_hidden_kwargs(session: Session, family: Family, host: OwnServer | None)
         session.progress.notice(f"{family.name}: the template gets {HIDDEN} for a URL's user, password and query.")
 
 
-def _kinds_by_host(targets: Sequence[Target]) -> dict[OwnServer, list[str]]:
-    kinds: dict[OwnServer, list[str]] = defaultdict(list)
-    for target in targets:
-        if isinstance(target.host, OwnServer):
-            kinds[target.host].append(target.kind_name)
-    return kinds
-
-
-def _lanes(session: Session, target: Target, route: Route) -> int:
-    if session.measure.concurrency:
-        return session.measure.concurrency
-    if isinstance(target.host, LiveServer):
-        return LIVE_CONCURRENCY
-    # The worker sends our own servers many prompts in one call.
-    return 1 if route.is_template else target.host.launcher.lanes
-
-
 def _template(family: Family, tokenizer: Tokenizer, server: Server, now: datetime) -> Template:
     template = Template(tokenizer, server.clock or now, json.dumps(dict(server.info.template_defaults)))
     try:
@@ -68,17 +50,16 @@ def _template(family: Family, tokenizer: Tokenizer, server: Server, now: datetim
 def _open_channels(
     session: Session, family: Family, targets: Sequence[Target], stack: ExitStack
 ) -> Iterator[Channel | Unopened]:
-    kinds_by_host = _kinds_by_host(targets)
-    note_hidden_kwargs(session, family, next(iter(kinds_by_host), None))
-    for own in kinds_by_host:
+    wanted = kinds_by_host(targets)
+    note_hidden_kwargs(session, family, next(iter(wanted), None))
+    for own in wanted:
         own.launcher.prepare(own.build)
     # It loads while the servers start.
     loader = ThreadPoolExecutor(1)
     tokenizer = loader.submit(session.library.tokenizer, family.name)
     loader.shutdown(wait=False)
     started = {
-        host: stack.enter_context(host.launcher.serve(family, host.build, kinds))
-        for host, kinds in kinds_by_host.items()
+        host: stack.enter_context(host.launcher.serve(family, host.build, kinds)) for host, kinds in wanted.items()
     }
     now = datetime.now()
     for target in targets:
@@ -91,7 +72,7 @@ def _open_channels(
         if plain.outcome is Outcome.UNSUPPORTED:
             yield Unopened(plain)
         else:
-            yield Channel(route, plain, session.live, _lanes(session, target, route))
+            yield Channel(route, plain, session.live, session.measure.concurrency or route.lanes)
 
 
 def _on_the_servers_day(channels: list[Channel | Unopened]) -> list[Channel | Unopened]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from route_parity.core.errors import ParityError
@@ -55,6 +56,7 @@ class Options:
     url: str | None
     sie: str | None
     shard: Shard | None
+    servers: int | None
     models: ModelOptions
     launch: LaunchOptions
     live: LiveOptions
@@ -117,7 +119,8 @@ def _check_all_live(settings: Settings) -> None:
             raise ParityError(f"{flag} is for a server that the run starts, and this run only uses live ones")
 
 
-def options_of(settings: Settings) -> Options:
+def options_of(settings: Settings, logs: Path | None = None) -> Options:
+    """Without `logs`, nothing is kept of a server that fails but the end of its log."""
     check_secrets(settings)
     written = parse_routes(settings.routes)
     builds = _build_choices([*settings.releases, *(route.build for route in written if route.build)])
@@ -133,6 +136,7 @@ def options_of(settings: Settings) -> Options:
         url=settings.url,
         sie=settings.sie,
         shard=_shard(settings.shard),
+        servers=settings.servers,
         models=ModelOptions(
             settings.models,
             settings.family_paths,
@@ -141,7 +145,11 @@ def options_of(settings: Settings) -> Options:
             template_kwargs=settings.template_kwargs,
         ),
         launch=LaunchOptions(
-            _whole_server(settings), settings.server_args, as_sent=settings.fix == "as-sent", timeout=settings.timeout
+            _whole_server(settings),
+            settings.server_args,
+            as_sent=settings.fix == "as-sent",
+            timeout=settings.timeout,
+            logs=logs,
         ),
         live=LiveOptions(
             settings.served_models,

@@ -80,7 +80,7 @@ def run_info(session: Session, settings: Settings, started: datetime) -> RunInfo
         families=families,
         builds=dict(sorted(builds_of(session).items())),
         environments=dict(sorted(environments.items())),
-        flags={name: value for name, value in flags.items() if name not in ("shard", "out", "previous")},
+        flags={name: value for name, value in flags.items() if name not in ("shard", "servers", "out", "previous")},
         evidence=settings.evidence,
         labels=tuple(labels),
     )

@@ -33,6 +33,7 @@ from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
 from route_parity.runner.sharing import NEUTRAL_MODEL, built_in_models
 from route_parity.system.disk_list import DiskList
+from route_parity.system.logs import SERVER_LOGS
 
 Replay = tuple[str, Body] | None
 
@@ -109,7 +110,7 @@ class Found:
 @contextmanager
 def reproduce(settings: Settings, base: Settings, load: Caseload, progress: Progress) -> Iterator[Found]:
     """Cells are held against the baseline, if there is one. Drift shows as drift even if it is known."""
-    options = options_of(replace(settings, shard=None))
+    options = options_of(replace(settings, shard=None), Path(settings.out) / SERVER_LOGS)
     accepted = known.load(settings.known) if settings.known and Path(settings.known).exists() else known.Known()
     with plan.planned(options, settings.cases, load, progress) as (session, jobs):
         cells = DiskList(Cell)

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from msgspec import structs
 
@@ -83,12 +84,13 @@ def run(
     load: Caseload | None = None,
     only: Container[str] | None = None,
     progress: Progress = SILENT,
+    logs: Path | None = None,
 ) -> Report:
     """`base` is what the config file says, and `config` its path if that must be given to `repro`.
 
-    With `only`, cells with other ids are left out.
+    With `only`, cells with other ids are left out. The logs of servers that fail are kept in `logs`.
     """
-    started, base, options = datetime.now(UTC), base or Settings(), options_of(settings)
+    started, base, options = datetime.now(UTC), base or Settings(), options_of(settings, logs)
     accepted = known.load(settings.known)
     load = load or Caseload.of(settings)
     repro = ReproCommand(settings, base, config)

@@ -1,6 +1,5 @@
 """Measuring jobs side by side."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -16,6 +15,7 @@ from route_parity.runner.opening import STARTS_AT_ONCE, open_all
 from route_parity.runner.plan import Job
 from route_parity.runner.session import Session
 from route_parity.system import process
+from route_parity.system.machine import cores
 
 _BATCH_CASES = 50
 _BATCH_CHARACTERS = 1_000_000
@@ -63,10 +63,9 @@ class Schedule:
     def run(self) -> None:
         """On an interrupt, the cells that are left are emitted as unmeasured before it goes on."""
         groups = self._groups()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         width = max(map(len, groups), default=1)
         # More servers than cores, so that one group's start-up overlaps another's requests.
-        at_once = 1 if self._session.one_at_a_time else max(2, min(2 * cores, _MOST_SERVERS) // width)
+        at_once = self._session.slots_at_once or max(2, min(2 * cores(), _MOST_SERVERS) // width)
         pool = ThreadPoolExecutor(at_once)
         try:
             for finished in as_completed([pool.submit(self._measure, group) for group in groups]):
@@ -83,7 +82,8 @@ class Schedule:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _groups(self) -> list[list[int]]:
-        width = 1 if self._session.one_at_a_time else STARTS_AT_ONCE
+        # Where there is room for few, none waits for another to start.
+        width = 1 if self._session.slots_at_once else STARTS_AT_ONCE
         groups: list[list[int]] = []
         for index, job in enumerate(self._jobs):
             if groups and len(groups[-1]) < width and _go_together(self._jobs[index - 1], job):

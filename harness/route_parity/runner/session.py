@@ -17,7 +17,7 @@ from route_parity.installs.resolve import resolve
 from route_parity.models.library import ModelLibrary
 from route_parity.models.manifest import DEFAULT_FAMILIES
 from route_parity.runner.family_choice import named_families, served_family
-from route_parity.runner.matrix import MatrixSlot, OwnServer
+from route_parity.runner.matrix import MatrixSlot, OwnServer, kinds_by_host
 from route_parity.runner.options import BuildChoice, MeasureOptions, Options, RouteChoice
 from route_parity.runner.placement import Placement, builds_in_turn, pinned_routes
 from route_parity.system.cache import forget_failures
@@ -29,6 +29,8 @@ class Session:
 
     slots: Sequence[MatrixSlot]
     """Family by family."""
+    slots_at_once: int | None
+    """How many may have their servers running, if the machine or the user sets a limit."""
     default_families: Sequence[str]
     placement: Placement
     library: ModelLibrary
@@ -45,9 +47,12 @@ class Session:
     def route_names(self) -> list[str]:
         return [target.name for target in self.slots[0].targets]
 
-    @property
-    def one_at_a_time(self) -> bool:
-        return any(launcher.one_at_a_time for launcher in self.launchers)
+    def check_all_fit(self, slots: Sequence[MatrixSlot], who: str) -> None:
+        if self.slots_at_once is not None and len(slots) > self.slots_at_once:
+            raise ParityError(
+                f"{who} keeps its servers running, and there is room for {self.slots_at_once} of the {len(slots)} "
+                "that it needs: give fewer families or releases, or raise --servers"
+            )
 
 
 def _own_servers(
@@ -61,6 +66,7 @@ def _own_servers(
         host: Engine = registry.in_front_of(engine, options.sie)
         # First, since it refuses what cannot work before anything is fetched.
         launcher = stack.enter_context(closing(host.launcher(options.launch, kinds, progress)))
+        launcher.check_host([choice.name for choice in choices if choice.engine is engine])
         builds = {choice: resolve(choice.name, progress) for choice in choices if choice.engine is engine}
         shadowing.refuse_shadow(engine.project, builds.values(), "--release")
         servers |= {choice: OwnServer(host, launcher, build) for choice, build in builds.items()}
@@ -81,6 +87,14 @@ def _check_generates(options: Options, launchers: Sequence[Launcher], live: Sequ
         raise ParityError(NEEDS_A_MODEL)
     for launcher in launchers:
         launcher.check_generates(only_named_models=bool(options.models.models) and not options.families)
+
+
+def _slots_at_once(options: Options, launchers: Sequence[Launcher], slot: MatrixSlot) -> int | None:
+    """Every slot has the same routes, and so as many servers as this one."""
+    limits = [launcher.servers_at_once(named_models=bool(options.models.models)) for launcher in launchers]
+    room = options.servers or min(filter(None, limits), default=None)
+    each = sum(host.launcher.servers_for(kinds) for host, kinds in kinds_by_host(slot.targets).items())
+    return max(1, room // each) if room and each else None
 
 
 @contextmanager
@@ -110,4 +124,5 @@ def open_session(options: Options, progress: Progress = SILENT) -> Iterator[Sess
             families = [served_family(live, library)] if live else default_families
 
         slots = [slot for family in families for slot in placement.slots(family)]
-        yield Session(slots, default_families, placement, library, launchers, live, options.measure, progress)
+        at_once = _slots_at_once(options, launchers, slots[0])
+        yield Session(slots, at_once, default_families, placement, library, launchers, live, options.measure, progress)

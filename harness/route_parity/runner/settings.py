@@ -40,11 +40,13 @@ class Settings(Struct, frozen=True, kw_only=True, rename="kebab"):
     gpus: str | None = None
     tp: Annotated[int, Meta(ge=1)] | None = None
     start_timeout: Annotated[float, Meta(gt=0)] = 1800
+    servers: Annotated[int, Meta(ge=1)] | None = None
     url: str | None = None
     served_models: tuple[str, ...] = ()
     api_key_envs: tuple[str, ...] = ()
     headers: tuple[str, ...] = ()
     ca_bundles: tuple[str, ...] = ()
+    input_logprobs: bool = False
     concurrency: Annotated[int, Meta(ge=1)] | None = None
     timeout: Annotated[float, Meta(gt=0)] = 60
     retries: Annotated[int, Meta(ge=0)] = 6

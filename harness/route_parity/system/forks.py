@@ -9,34 +9,44 @@ from typing import Any, Self
 
 import psutil
 
-from route_parity.system.process import Process, tail
+from route_parity.system.logs import Log
+from route_parity.system.process import Process
 
 
 class Fork:
     def __init__(
-        self, name: str, parent: Process, directory: Path, order: Mapping[str, Any], secrets: Collection[str]
+        self,
+        name: str,
+        parent: Process,
+        directory: Path,
+        order: Mapping[str, Any],
+        secrets: Collection[str],
+        logs: Path | None,
     ) -> None:
-        """It runs in `directory`, writes to the file `log` there, and leads its own process group."""
-        self.name, self._secrets = name, secrets
-        self._log = (directory / "log").open("a+b")
+        """It runs in `directory`, writes to the file `log` there, and leads its own process group.
+
+        If it fails, its log is kept in `logs`.
+        """
+        self.name, self._logs = name, logs
+        self._log = Log((directory / "log").open("a+b"), secrets)
         try:
             self._pid: int = parent.ask({**order, "directory": str(directory)})
         except BaseException:
-            self._log.close()
+            self._log.file.close()
             raise
 
     def alive(self) -> bool:
         return psutil.pid_exists(self._pid)
 
-    def log_tail(self) -> str:
-        return tail(self._log, secrets=self._secrets)
+    def failure_log(self) -> str:
+        return self._log.of_failure(self.name, self._logs)
 
     def trouble(self) -> str | None:
-        return None if self.alive() else f"{self.name} died. The end of its log:\n{self.log_tail()}"
+        return None if self.alive() else f"{self.name} died. The end of its log:\n{self.failure_log()}"
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._log, suppress(ProcessLookupError):
+        with self._log.file, suppress(ProcessLookupError):
             os.killpg(self._pid, signal.SIGKILL)

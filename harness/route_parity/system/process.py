@@ -1,7 +1,6 @@
 """Child processes that cannot outlive the harness."""
 
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -11,12 +10,12 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
 
 import msgspec
 
 from route_parity.core.errors import EngineError, ParityError
-from route_parity.core.secrets import hide_in_urls, scrub
+from route_parity.system.logs import Log
 
 LOOPBACK = "127.0.0.1"
 QUIET = {
@@ -61,9 +60,8 @@ class Process:
 
         `secrets` are hidden where the log is quoted.
         """
-        self._secrets = secrets
         self.scratch = scratch or new_scratch()
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.log = Log(secrets=secrets)
         self._asking = threading.Lock()
         watched, lifeline = os.pipe()
         self._lifeline = os.fdopen(lifeline, "wb")
@@ -73,8 +71,8 @@ class Process:
             env={**inherited, "TMPDIR": str(self.scratch), **env},
             cwd=cwd or self.scratch,
             stdin=subprocess.PIPE if dialogue else subprocess.DEVNULL,
-            stdout=subprocess.PIPE if dialogue else self._log,
-            stderr=self._log,
+            stdout=subprocess.PIPE if dialogue else self.log.file,
+            stderr=self.log.file,
             pass_fds=[watched],
             start_new_session=True,
         )
@@ -87,12 +85,6 @@ class Process:
     def wait(self) -> int:
         return self._child.wait()
 
-    def output(self) -> str:
-        return _last_of(self._log)
-
-    def log_tail(self, noise: re.Pattern[str] | None = None) -> str:
-        return tail(self._log, noise, self._secrets)
-
     def ask(self, question: object) -> Any:
         """Send one line of JSON, and read one back."""
         assert self._child.stdin and self._child.stdout
@@ -101,7 +93,7 @@ class Process:
             self._child.stdin.flush()
             if answer := self._child.stdout.readline():
                 return msgspec.json.decode(answer)
-        raise EngineError(f"the process ended. Its last output:\n{self.log_tail()}")
+        raise EngineError(f"the process ended. Its last output:\n{self.log.tail()}")
 
     def stop(self) -> None:
         """Returns once the command and all its descendants are gone."""
@@ -114,7 +106,7 @@ class Process:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        for stream in filter(None, (self._child.stdin, self._child.stdout, self._log)):
+        for stream in filter(None, (self._child.stdin, self._child.stdout, self.log.file)):
             with suppress(BrokenPipeError):
                 stream.close()
 
@@ -125,24 +117,12 @@ def stop_all() -> None:
         process.stop()
 
 
-def _last_of(log: IO[bytes], size: int = 1 << 16) -> str:
-    start = max(0, os.fstat(log.fileno()).st_size - size)
-    return os.pread(log.fileno(), size, start).decode(errors="replace").strip()
-
-
-def tail(log: IO[bytes], noise: re.Pattern[str] | None = None, secrets: Collection[str] = ()) -> str:
-    # Before lines are cut, since half a secret would not be found.
-    text = hide_in_urls(scrub(_last_of(log), secrets))
-    lines = [line[:500] for line in text.splitlines() if not (noise and noise.match(line))]
-    return "\n".join(lines[-15:])
-
-
 def run(command: Sequence[str | Path], failure: str, env: Mapping[str, str] = {}) -> str:
     """Run a tool to its end and return its output. `failure` opens the error if it fails."""
     with Process(command, env, cwd=Path.cwd()) as process:
         if process.wait():
-            raise EngineError(f"{failure}:\n{process.log_tail()}")
-        return process.output()
+            raise EngineError(f"{failure}:\n{process.log.tail()}")
+        return process.log.end()
 
 
 @contextmanager

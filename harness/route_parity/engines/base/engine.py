@@ -4,6 +4,7 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from route_parity.core.progress import Progress
@@ -56,6 +57,8 @@ class LaunchOptions:
     """As the user gave them."""
     as_sent: bool = False
     timeout: float = 60
+    logs: Path | None = None
+    """Where the log of a server that fails is kept."""
 
 
 class Engine(ABC):

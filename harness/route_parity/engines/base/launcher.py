@@ -8,6 +8,7 @@ from route_parity.core.errors import ParityError
 from route_parity.engines.base.server import Server
 from route_parity.installs.builds import Build
 from route_parity.installs.install import Install
+from route_parity.installs.names import BuildName
 from route_parity.models.family import Family
 from route_parity.models.manifest import Manifest
 
@@ -17,10 +18,6 @@ NEEDS_A_MODEL = "--generate needs a model: use --engine cpu, --engine cuda or a 
 class Launcher(ABC):
     """Its methods are called from several threads."""
 
-    one_at_a_time = False
-    """A server takes the whole machine, or the whole GPU."""
-    lanes = 1
-    """How many requests a server does best to have in flight."""
     labels: tuple[str, ...] = ()
     """One sentence for each thing in it that stands in for the real one."""
     private_labels: tuple[str, ...] = ()
@@ -59,6 +56,17 @@ class Launcher(ABC):
     def lacks(self, family: Family, build: Build) -> str | None:
         """Why it cannot serve this family on this build."""
         return None
+
+    def check_host(self, builds: Collection[BuildName]) -> None:  # noqa: B027
+        """Raises if this machine lacks what these builds need. Nothing has been downloaded yet."""
+
+    def servers_at_once(self, *, named_models: bool) -> int | None:
+        """How many of its servers this machine can hold, if that is few. `named_models`: the run has a `--model`."""
+        return None
+
+    def servers_for(self, kinds: Collection[str]) -> int:
+        """How many servers `serve` starts for these routes."""
+        return 1
 
     def check_generates(self, *, only_named_models: bool) -> None:
         """Raises unless its servers' output will mean something."""

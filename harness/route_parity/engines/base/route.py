@@ -41,6 +41,11 @@ class Route(ABC):
     def __init__(self, site: Site) -> None:
         self.site = site
 
+    @property
+    def lanes(self) -> int:
+        """How many lists of requests it does best to read at once."""
+        return self.site.server.lanes
+
     @abstractmethod
     def open(self) -> Reading:
         """Read the plain request, learning how to read others. Raises EngineError if it is not served.

@@ -48,6 +48,8 @@ class ServerInfo:
 class Server(ABC):
     chat_asks: Sequence[Ask] = (Ask(),)
     """The ways to ask its chat route for the prompt, least intrusive first."""
+    lanes = 1
+    """How many requests it does best to have in flight."""
     is_typical = True
     """Any server of this engine would make the same prompt of a request."""
 

@@ -38,6 +38,8 @@ _ABOUT_WEIGHTS = re.compile(
 
 
 class WeightlessServer(SglangServer):
+    lanes = 5
+
     def __init__(self, endpoint: PipeliningEndpoint, release: str | None, fork: Fork) -> None:
         super().__init__(endpoint, replace(describe(endpoint), version=release))
         self._fork = fork
@@ -48,8 +50,6 @@ class WeightlessServer(SglangServer):
 
 class Weightless(SglangLauncher):
     """Keeps one process per build that has imported SGLang, and forks it for each family."""
-
-    lanes = 5
 
     def __init__(self, options: LaunchOptions, progress: Progress, env: Mapping[str, str] = {}) -> None:
         """`env` is added to its servers' variables. A PYTHONPATH in it comes before ours."""
@@ -96,7 +96,8 @@ class Weightless(SglangLauncher):
                     self._imported.add(build.label)
                 except EngineError as error:
                     if not install.add_missing(error):
-                        raise EngineError(f"{build.title} cannot be imported: {error}") from None
+                        log = self._parents[build.label].log.of_failure(build.title, self.options.logs)
+                        raise EngineError(f"{build.title} cannot be imported. The end of its log:\n{log}") from None
                     self._parents[build.label] = self._new_parent(install)
             return self._parents[build.label]
 
@@ -118,7 +119,8 @@ class Weightless(SglangLauncher):
         with reserved_port(port) as port:
             words = [*without_flags(_ABOUT_WEIGHTS, flags), *model_flags(family, directory), "--port", str(port)]
             order = {"flags": words, "identity": identity, "multimodal": family.multimodal}
-            with Fork(f"{build.title} for {family.name}", parent, directory, order, hidden_texts(flags)) as fork:
-                await_ready(fork.name, lambda: listening(port), fork.alive, fork.log_tail, _START_SECONDS)
+            name = f"{build.title} for {family.name}"
+            with Fork(name, parent, directory, order, hidden_texts(flags), self.options.logs) as fork:
+                await_ready(fork.name, lambda: listening(port), fork.alive, fork.failure_log, _START_SECONDS)
                 with closing(PipeliningEndpoint(port, timeout=self.options.timeout, alive=fork.alive)) as endpoint:
                     yield WeightlessServer(endpoint, build.release, fork)

@@ -117,6 +117,6 @@ class SieLauncher(Launcher):
         if profile is None:
             raise EngineError(self.lacks(family, build))
         parent = self._parent(self._install_beside(build))
-        with running_sie(parent, self._children, profile, family, build, self._options.timeout) as sie:
+        with running_sie(parent, self._children, profile, family, build, self._options) as sie:
             own = {"queued": sie.worker, "chat": sie.http, "stream": sie.http}
             yield {kind: own.get(kind, sie.child) for kind in kinds}

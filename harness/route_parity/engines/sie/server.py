@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from route_parity.engines.base.engine import LaunchOptions
 from route_parity.engines.base.server import Ask, Server, ServerInfo
 from route_parity.engines.sglang.public_flags import hidden_texts
 from route_parity.engines.sglang.server import SglangServer
@@ -75,21 +76,24 @@ def _order(profile: Profile, port: int) -> dict[str, object]:
 
 @contextmanager
 def running_sie(
-    parent: Process, engines: ChildEngines, profile: Profile, family: Family, build: Build, timeout: float
+    parent: Process, engines: ChildEngines, profile: Profile, family: Family, build: Build, options: LaunchOptions
 ) -> Iterator[RunningSie]:
+    timeout = options.timeout
     directory = Path(tempfile.mkdtemp(prefix="", dir=parent.scratch))
     _lay_out(directory, profile, family)
     with ExitStack() as stack:
         port = stack.enter_context(reserved_port())
         children = stack.enter_context(Children(engines, family, build, directory / "launch"))
         secrets = hidden_texts(profile.loadtime.extra_launch_args)
-        fork = stack.enter_context(Fork(f"SIE for {profile.id}", parent, directory, _order(profile, port), secrets))
+        fork = stack.enter_context(
+            Fork(f"SIE for {profile.id}", parent, directory, _order(profile, port), secrets, options.logs)
+        )
 
         def trouble() -> str | None:
             return children.trouble() or fork.trouble()
 
         def log_end() -> str:
-            return children.trouble() or fork.log_tail()
+            return children.trouble() or fork.failure_log()
 
         await_ready(fork.name, lambda: listening(port), lambda: not trouble(), log_end, _START_SECONDS)
         # SIE listens even if it could not load the model.

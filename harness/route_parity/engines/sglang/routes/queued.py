@@ -70,9 +70,17 @@ class Queued(HttpRoute):
         prompt = worker_prompt(self.site.template, request)
         return None if isinstance(prompt, Reading) else (self.path, self._as_text(prompt))
 
+    @property
+    def _in_one_call(self) -> bool:
+        """Our own weightless engine takes all the prompts together."""
+        return self.server.info.weightless is not None and not self.server.live
+
+    @property
+    def lanes(self) -> int:
+        return 1 if self._in_one_call else super().lanes
+
     def read_all(self, requests: Sequence[str]) -> list[Reading]:
-        """Our own weightless engine takes all the prompts in one call."""
-        if self.server.live or not self.server.info.weightless or len(requests) < 2:
+        if not self._in_one_call or len(requests) < 2:
             return super().read_all(requests)
         prompts = [worker_prompt(self.site.template, request) for request in requests]
         texts = [prompt for prompt in prompts if isinstance(prompt, str)]

@@ -34,8 +34,6 @@ _LABELS = {
 
 
 class Whole(SglangLauncher):
-    one_at_a_time = True
-
     def __init__(self, options: LaunchOptions, progress: Progress) -> None:
         super().__init__(options, progress)
         assert options.whole
@@ -47,6 +45,12 @@ class Whole(SglangLauncher):
 
     def needs(self) -> Needs:
         return cpu.CpuNeeds() if self._whole.device == "cpu" else cuda.CudaNeeds()
+
+    def servers_at_once(self, *, named_models: bool) -> int:
+        return 1
+
+    def servers_for(self, kinds: Collection[str]) -> int:
+        return len({kind == "rust" for kind in kinds})
 
     def check_generates(self, *, only_named_models: bool) -> None:
         if self._whole.weights == "dummy" or not (self._whole.weights or only_named_models):
@@ -102,7 +106,7 @@ class Whole(SglangLauncher):
                 return
             if weights in _LABELS:
                 self.labels = tuple(sorted({*self.labels, _LABELS[weights]}))
-            yield WholeServer(endpoint, launch, process)
+            yield WholeServer(endpoint, launch, process, self.options.logs)
 
     def _await(self, name: str, process: Process, port: int) -> str | None:
         """Until it has generated, which may compile kernels for minutes. Or until it says why it never will."""
@@ -114,7 +118,7 @@ class Whole(SglangLauncher):
             waited = time.monotonic() - started
             if waited > _NOTICE_SECONDS * (notices + 1):
                 notices = int(waited // _NOTICE_SECONDS)
-                doing = process.log_tail(NOISE).rpartition("\n")[2][:120]
+                doing = process.log.tail(NOISE).rpartition("\n")[2][:120]
                 self.progress.notice(f"{name} is still starting after {waited:.0f} s: {doing}")
             if not listening(port):
                 return False
@@ -125,9 +129,11 @@ class Whole(SglangLauncher):
 
         try:
             with self.progress.step(f"Starting {name}"):
-                await_ready(name, ready, process.alive, lambda: process.log_tail(NOISE), seconds)
+                await_ready(
+                    name, ready, process.alive, lambda: process.log.of_failure(name, self.options.logs, NOISE), seconds
+                )
         except EngineError:
-            if _NO_RUST_PIPELINE not in process.output():
+            if _NO_RUST_PIPELINE not in process.log.end():
                 raise
             return "this release's Rust front end does not serve this multimodal model"
         unlink_shared_memory(process.scratch)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from route_parity.core import wire
@@ -11,7 +12,6 @@ from route_parity.core.lookup import find, token_ids, whole_number
 from route_parity.core.template_input import has_media
 from route_parity.core.wire import Body
 from route_parity.engines.base.server import ServerInfo
-from route_parity.engines.sglang import capabilities
 from route_parity.engines.sglang.server import SglangServer, describe
 from route_parity.engines.sglang.whole.launch import Launch
 from route_parity.engines.sglang.whole.tap import TappedEndpoint
@@ -26,9 +26,9 @@ NOISE = re.compile(
 
 
 class WholeServer(SglangServer):
-    def __init__(self, endpoint: TappedEndpoint, launch: Launch, process: Process) -> None:
+    def __init__(self, endpoint: TappedEndpoint, launch: Launch, process: Process, logs: Path | None) -> None:
         super().__init__(endpoint, replace(describe(endpoint), version=launch.install.build.release))
-        self._tap, self._launch, self._process = endpoint, launch, process
+        self._tap, self._launch, self._process, self._logs = endpoint, launch, process, logs
         reply = endpoint.get("/server_info")
         capacity = whole_number(find([reply.json()], ("max_total_num_tokens",)))
         if capacity is None:
@@ -41,7 +41,8 @@ class WholeServer(SglangServer):
     def trouble(self) -> str | None:
         if self._process.alive():
             return None
-        return f"{self._launch.name} died. The end of its log:\n{self._process.log_tail(NOISE)}"
+        log = self._process.log.of_failure(self._launch.name, self._logs, NOISE)
+        return f"{self._launch.name} died. The end of its log:\n{log}"
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -52,8 +53,6 @@ class WholeServer(SglangServer):
         if has_media(body):
             full_size = not launch.on_cpu and launch.weights != "tiny"
             return None if full_size else "images, audio and video need --engine cuda and a model of full size"
-        if launch.on_cpu and body.get("seed") is not None and not capabilities.older(self.info.version, "1.0.0"):
-            return "this release samples with a seed in a kernel that its wheels do not have for the CPU"
         # A prompt may be longer than its request, and near the true limit only one route would refuse.
         request, most = wire.dumps(body), self._capacity // 2
         if len(request.encode()) > most and len(self._tokenizer.encode(request)) > most:
