@@ -4,6 +4,9 @@ name: route-parity
 
 on:
   pull_request:
+  # A pull request can read the default branch's cache, but not another pull request's.
+  push:
+    branches: [main]
 
 permissions:
   contents: read

@@ -3,6 +3,9 @@ name: prompts
 
 on:
   pull_request:
+  # A pull request can read the default branch's cache, but not another pull request's.
+  push:
+    branches: [main]
 
 permissions:
   contents: read
@@ -46,6 +49,7 @@ jobs:
           route-parity accept on-base --known base.yaml --reason "As on the base."
           git -C pull-request checkout --quiet "$GITHUB_SHA"
       - name: Compare
+        if: github.event_name == 'pull_request'
         run: route-parity run --routes "$ROUTES" --known base.yaml
       - if: ${{ !cancelled() && hashFiles('reports/summary.md') != '' }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"

@@ -14,7 +14,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - id: python
+        uses: actions/setup-python@v5
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
@@ -24,7 +25,8 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/route-parity
-          key: engines-${{ hashFiles('harness/route_parity/**/locks/*', 'templates/*') }}
+          # An environment links to the very Python that made it, patch version and all.
+          key: engines-${{ steps.python.outputs.python-version }}-${{ hashFiles('harness/route_parity/**/locks/*', 'templates/*') }}
       - run: PATH="$RUNNER_TEMP/bin:$PATH" .ci/run
       - if: ${{ !cancelled() && hashFiles('reports/summary.md') != '' }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"

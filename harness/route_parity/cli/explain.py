@@ -10,8 +10,9 @@ from route_parity.core.errors import ParityError
 
 if TYPE_CHECKING:
     from route_parity.runner.caseload import Caseload
-    from route_parity.runner.repro import Found, Shrunk
+    from route_parity.runner.repro import Found
     from route_parity.runner.settings import Settings
+    from route_parity.runner.shrinking import Shrunk
 
 _MOST_OTHERS = 8
 
@@ -58,13 +59,14 @@ def repro(target: str, **flags: Any) -> int:
     from route_parity.core.request_fields import as_shown
     from route_parity.reporting import excerpt, folder, terminal, visible
     from route_parity.runner.invocation import ReproCommand
-    from route_parity.runner.repro import reproduce, shrink
+    from route_parity.runner.repro import reproduce
+    from route_parity.runner.shrinking import shrink
 
     asked = invocation(flags)
     folder.check_writable(Path(asked.settings.out))
     settings, load = aimed(target, asked.settings)
     with showing_progress() as progress, reproduce(settings, asked.base, load, progress) as found:
-        shrunk = shrink(found.routes, found.cell, settings.generate) if found.routes and found.cell else None
+        shrunk = shrink(found.session, found.routes, found.cell) if found.routes and found.cell else None
     out, report = console(), found.report
     if found.cell is None or found.routes is None:
         if refused := next((cell for cell in report.cells if cell.verdict is Verdict.REFUSED), None):

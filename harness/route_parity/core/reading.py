@@ -12,6 +12,16 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
+class CacheEvidence(Struct, frozen=True):
+    """What a server's prefix cache showed of a prompt that the route hides, beside the reference's."""
+
+    shared: int
+    """The two prompts start with this many of the same tokens. It is a whole number of pages."""
+    page: int
+    parts: bool
+    """They differ in the page that follows."""
+
+
 class Reading(Struct, frozen=True):
     outcome: Outcome = Outcome.SERVED
     ids: tuple[int, ...] | None = None
@@ -22,6 +32,8 @@ class Reading(Struct, frozen=True):
     """The `prompt_tokens` that the route reported."""
     message: str = ""
     """Why the request was not served."""
+    cache: CacheEvidence | None = None
+    """Where this is set, any `ids` are those that the cache confirmed."""
 
 
 def refused(message: str) -> Reading:

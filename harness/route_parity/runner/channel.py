@@ -18,6 +18,7 @@ from route_parity.core.reading import Outcome, Reading
 from route_parity.engines.base.route import PLAIN_TEXT, Route
 from route_parity.engines.base.server import Server
 from route_parity.models.template import Template
+from route_parity.runner.cache_readout import CacheReadout, cache_readout
 
 Decoder = Callable[[tuple[int, ...]], str]
 
@@ -51,6 +52,7 @@ class Channel:
         same_ids = self.plain.text is not None and site.template.tokenizer.encode(self.plain.text) == plain.ids
         self.local_ids = same_ids and (own_tokenizer or self.by_stand_in)
         """The local tokenizer gives this route's ids."""
+        self.cache_readout: CacheReadout | None = None
 
     @property
     def template(self) -> Template:
@@ -63,6 +65,17 @@ class Channel:
     def with_template(self, template: Template) -> Self:
         other = copy.copy(self)
         other.route = self.route.with_template(template)
+        return other
+
+    def with_cache_readout(self, reference: "Channel") -> Self:
+        """If it hides its prompts, and its server's prefix cache can hold them against the reference's."""
+        if self.plain.ids is not None or reference.plain.ids is None or self.server is not reference.server:
+            return self
+        other = copy.copy(self)
+        other.cache_readout = cache_readout(reference.route, reference.plain.ids, self.route)
+        if other.cache_readout:
+            # The ids that it confirms are the same server's.
+            other._decode, other.local_ids = reference._decode, reference.local_ids
         return other
 
     def read(self, cases: Sequence[Case]) -> list[Reading]:

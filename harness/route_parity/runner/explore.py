@@ -14,8 +14,8 @@ from route_parity.runner.caseload import Caseload
 from route_parity.runner.judging import CaseJudge
 from route_parity.runner.open_routes import OpenRoutes
 from route_parity.runner.opening import open_all
-from route_parity.runner.repro import shrink
 from route_parity.runner.session import Session
+from route_parity.runner.shrinking import shrink
 
 _ROUND = 40
 
@@ -48,7 +48,12 @@ def _cells_by_case(opened: list[OpenRoutes], cases: list[Case]) -> Iterator[list
 
 
 def _explore(
-    opened: list[OpenRoutes], seed: str, deadline: float, result: Exploration, found: Callable[[Cell], None]
+    session: Session,
+    opened: list[OpenRoutes],
+    seed: str,
+    deadline: float,
+    result: Exploration,
+    found: Callable[[Cell], None],
 ) -> None:
     for cases in _rounds(seed):
         result.requests += len(cases)
@@ -62,7 +67,7 @@ def _explore(
             routes, cell = unexplained[-1]
             # Out of time, a family's first find is still shrunk. The others are kept as they are.
             is_first = all(each.family != cell.family for each in result.finds.values())
-            if (is_first or time.monotonic() < deadline) and (shrunk := shrink(routes, cell)):
+            if (is_first or time.monotonic() < deadline) and (shrunk := shrink(session, routes, cell)):
                 cell = shrunk.cell
             if str(cell.signature) not in result.finds:
                 result.finds[str(cell.signature)] = cell
@@ -80,5 +85,5 @@ def explore(session: Session, seed: int, seconds: float, found: Callable[[Cell],
         session.check_all_fit(slots, "explore")
         with session.progress.step(f"Exploring {family}"), open_all(session, slots) as opened:
             now = time.monotonic()
-            _explore(opened, f"{seed}/{family}", now + (end - now) / (len(families) - index), result, found)
+            _explore(session, opened, f"{seed}/{family}", now + (end - now) / (len(families) - index), result, found)
     return result

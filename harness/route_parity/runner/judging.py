@@ -1,19 +1,26 @@
 """From a case's readings to its cells."""
 
+import json
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from route_parity.checks.prompt.answers import compare_answers
-from route_parity.checks.prompt.judge import Judge, agree
+from route_parity.checks.prompt.judge import Judge, agree, cache_note
 from route_parity.checks.prompt.outputs import Given, outputs_of
 from route_parity.core.case import Case
 from route_parity.core.cell import Cell, Verdict
 from route_parity.core.keys import request_key
 from route_parity.core.reading import Outcome
+from route_parity.engines.base.server import Server
 from route_parity.models.template import Template
 from route_parity.runner.channel import Channel
 from route_parity.runner.open_routes import OpenRoutes, Pair
+
+
+def _withheld_note(server: Server, case: Case) -> str:
+    names = server.withheld(json.loads(case.request)) if server.runs_a_model else []
+    return f"It was sent without {', '.join(names)}, which no prompt depends on." if names else ""
 
 
 class CaseJudge:
@@ -46,6 +53,9 @@ class CaseJudge:
                 cell = compare_answers(cell, first.route, second.route, sent, self._generate)
         if not (isinstance(first, Channel) and isinstance(second, Channel)):
             return replace(cell, request_key=self._key)
+        if both_served:
+            notes = [cache_note(new), _withheld_note(second.server, sent)]
+            cell = replace(cell, note=" ".join(filter(None, [cell.note, *notes])))
         given = [Given(first.template, first.local_ids, old), Given(second.template, second.local_ids, new)]
         return replace(cell, request_key=self._key, outputs=outputs_of(cell, given, sent.request))
 

@@ -73,8 +73,10 @@ class OpenRoutes:
         if isinstance(first, Unopened) or isinstance(second, Unopened):
             return Pair(reference, other, None)
         template = first.template if first.route.is_template else second.template
+        if second.cache_readout and old.ids and new.outcome is Outcome.SERVED and new.ids is None:
+            new = second.cache_readout.complete(self.as_sent(case), old.ids, new)
         if agree(old, new):
-            return Pair(Read(first, _with_outline_text(first, old)), other, template)
+            return Pair(Read(first, _with_outline_text(first, old)), Read(second, new), template)
         if second.server.clock is None:
             new = second.with_text(new)
             dated = template.on_the_day_of(new.text or "")

@@ -61,18 +61,26 @@ def _open_channels(
     started = {
         host: stack.enter_context(host.launcher.serve(family, host.build, kinds)) for host, kinds in wanted.items()
     }
-    now = datetime.now()
+    now, measure = datetime.now(), session.measure
     for target in targets:
         host = target.host
         server = host.server if isinstance(host, LiveServer) else started[host][target.kind_name]
         template = _template(family, tokenizer.result(), server, now)
-        site = Site(family, template, server, target.library_version, session.measure.library_options, session.progress)
+        site = Site(
+            family,
+            template,
+            server,
+            target.library_version,
+            measure.library_options,
+            measure.input_logprobs,
+            session.progress,
+        )
         route = stack.enter_context(closing(target.kind.route(site)))
         plain = route.open()
         if plain.outcome is Outcome.UNSUPPORTED:
             yield Unopened(plain)
         else:
-            yield Channel(route, plain, session.live, session.measure.concurrency or route.lanes)
+            yield Channel(route, plain, session.live, measure.concurrency or route.lanes)
 
 
 def _on_the_servers_day(channels: list[Channel | Unopened]) -> list[Channel | Unopened]:
@@ -96,6 +104,10 @@ def _open(session: Session, slot: MatrixSlot, stack: ExitStack) -> OpenRoutes:
         servable = [target for target, reason in zip(slot.targets, reasons, strict=True) if not reason]
         opened = _open_channels(session, family, servable, stack)
         channels = [Unopened(reading.unsupported(reason)) if reason else next(opened) for reason in reasons]
+    if isinstance(reference := channels[0], Channel):
+        channels[1:] = [
+            each.with_cache_readout(reference) if isinstance(each, Channel) else each for each in channels[1:]
+        ]
     by_stand_in = any(isinstance(each, Channel) and each.by_stand_in for each in channels)
     stand_in = by_stand_in or counts_by_stand_in(session, family)
     return OpenRoutes(slot, _on_the_servers_day(channels), family.template_kwargs, stand_in)

@@ -11,7 +11,7 @@ from route_parity.core.report import BuildKind, Shard
 from route_parity.core.secrets import hide_in_urls, map_strings
 from route_parity.engines import registry
 from route_parity.engines.base.engine import Engine, LaunchOptions, WholeServerOptions
-from route_parity.engines.live.connect import LIVE_CONCURRENCY, LiveOptions
+from route_parity.engines.live.connect import LiveOptions
 from route_parity.installs.names import BuildName, build_name, told_apart
 from route_parity.models.library import ModelOptions
 from route_parity.runner.route_specs import WrittenRoute, parse_routes
@@ -44,6 +44,7 @@ class MeasureOptions:
     concurrency: int | None
     generate: int | None
     counts_suffice: bool
+    input_logprobs: bool
     library_options: Mapping[str, Any]
 
 
@@ -158,12 +159,13 @@ def options_of(settings: Settings, logs: Path | None = None) -> Options:
             settings.ca_bundles,
             settings.timeout,
             settings.retries,
-            settings.concurrency or LIVE_CONCURRENCY,
+            settings.concurrency,
         ),
         measure=MeasureOptions(
             settings.concurrency,
             settings.generate,
             counts_suffice=settings.evidence == "count",
+            input_logprobs=settings.input_logprobs,
             # A library quotes the options that it rejects, and it runs offline, so it has no use for credentials.
             library_options=map_strings(hide_in_urls, settings.renderer_options),
         ),

@@ -1,27 +1,22 @@
-"""Finding one drift again, and shrinking it."""
+"""Finding one drift again."""
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from route_parity.checks.prompt.shrink import Shrinker
-from route_parity.core.case import Case
 from route_parity.core.cell import Cell
 from route_parity.core.errors import ParityError
 from route_parity.core.progress import Progress
 from route_parity.core.report import Report
-from route_parity.core.wire import Body
 from route_parity.gate import known
 from route_parity.requests.catalog import is_case_file, load_cases
 from route_parity.runner import judging, plan
 from route_parity.runner.caseload import Caseload
-from route_parity.runner.channel import Channel
 from route_parity.runner.open_routes import OpenRoutes
 from route_parity.runner.opening import open_routes
 from route_parity.runner.options import options_of
@@ -31,21 +26,8 @@ from route_parity.runner.schedule import Schedule
 from route_parity.runner.session import Session
 from route_parity.runner.setting_checks import check_secrets
 from route_parity.runner.settings import Settings
-from route_parity.runner.sharing import NEUTRAL_MODEL, built_in_models
 from route_parity.system.disk_list import DiskList
 from route_parity.system.logs import SERVER_LOGS
-
-Replay = tuple[str, Body] | None
-
-
-@dataclasses.dataclass(frozen=True)
-class Shrunk:
-    cell: Cell
-    kept_values: list[Any]
-    gave_up: bool
-    replays: tuple[list[Replay], list[Replay]]
-    """For each route, what to post for each earlier request and then for the request."""
-    one_server: bool
 
 
 def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
@@ -60,41 +42,6 @@ def aimed_at(target: str, settings: Settings) -> tuple[Settings, Caseload]:
         settings = replace(settings, cases=(target,))
         check_secrets(settings)
     return settings, Caseload.of(settings)
-
-
-def _try_neutral_model_name(routes: OpenRoutes, small: Cell, check: Callable[[Case], Cell]) -> None:
-    """From here on, requests name no model of the user's, if they then drift just the same.
-
-    An engine serves any name. A gateway chooses by it, so there it stays.
-    """
-    assert small.evidence
-    public = built_in_models()
-    names = {server: server.model for server in routes.servers if server.model not in public}
-    for server in names:
-        server.model = NEUTRAL_MODEL
-    if names and check(Case(small.case, small.evidence.request, small.evidence.after)) != small:
-        for server, name in names.items():
-            server.model = name
-
-
-def shrink(routes: OpenRoutes, cell: Cell, generate: int | None = None) -> Shrunk | None:
-    index = [target.name for target in routes.slot.targets].index(cell.routes[1], 1)
-    # The cell's request already has the template kwargs. Added again to each probe, they could never shrink.
-    bare = dataclasses.replace(routes, template_kwargs={})
-
-    def check(case: Case) -> Cell:
-        return judging.check(bare, case, generate)[index - 1]
-
-    shrinker = Shrinker(cell, check)
-    small = shrinker.shrink()
-    if small is None or small.evidence is None:
-        return None
-    _try_neutral_model_name(routes, small, check)
-    first, second = routes.channels[0], routes.channels[index]
-    assert isinstance(first, Channel) and isinstance(second, Channel)
-    case = Case(small.case, small.evidence.request, small.evidence.after)
-    old, new = ([each.route.replay(request) for request in each.requests_of(case)] for each in (first, second))
-    return Shrunk(small, shrinker.kept_values, shrinker.gave_up, (old, new), first.server is second.server)
 
 
 @dataclasses.dataclass(frozen=True)

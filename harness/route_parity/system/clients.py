@@ -7,16 +7,14 @@ which then waits out its time-out.
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import httpx
 
 
 class Clients:
-    def __init__(self, new_client: Callable[[], httpx.Client], limit: int | None) -> None:
-        """No more than `limit` are lent at once."""
+    def __init__(self, new_client: Callable[[], httpx.Client]) -> None:
         self._new_client = new_client
-        self._slots = threading.Semaphore(limit) if limit else nullcontext()
         self._lock = threading.Lock()
         # One is made now, so that a bad proxy setting shows before the first request.
         self._all = [new_client()]
@@ -25,13 +23,12 @@ class Clients:
 
     @contextmanager
     def borrow(self) -> Iterator[httpx.Client]:
-        with self._slots:
-            client = self._take()
-            try:
-                yield client
-            finally:
-                with self._lock:
-                    self._idle.append(client)
+        client = self._take()
+        try:
+            yield client
+        finally:
+            with self._lock:
+                self._idle.append(client)
 
     def _take(self) -> httpx.Client:
         with self._lock:

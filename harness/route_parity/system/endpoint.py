@@ -22,7 +22,7 @@ from route_parity.core.secrets import HIDDEN, public_url
 from route_parity.core.spellings import any_spelling
 from route_parity.system.clients import Clients
 
-_BUSY = (429, 503)
+BUSY = (429, 503)
 _LONGEST_WAIT = 120
 _sleep = time.sleep
 
@@ -99,7 +99,6 @@ class Endpoint:
         *,
         timeout: float = 60,
         retries: int = 5,
-        concurrency: int | None = None,
         alive: Callable[[], bool] = lambda: True,
     ) -> None:
         """`access` is None for a server that we started, which no proxy setting may divert."""
@@ -133,9 +132,9 @@ class Endpoint:
             raise ParityError(f"cannot read the CA bundle {access.ca_bundle}: {error}") from None
         # Loading certificates is slow, and plain HTTP has no use for them.
         tls = httpx.create_ssl_context(verify=given.scheme == "https" and trust, trust_env=not local)
-        self._clients = Clients(lambda: httpx.Client(verify=tls, trust_env=not local), concurrency)
+        self._clients = Clients(lambda: httpx.Client(verify=tls, trust_env=not local))
         self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_result(lambda reply: reply.status in _BUSY)
+            retry=tenacity.retry_if_result(lambda reply: reply.status in BUSY)
             | tenacity.retry_if_exception(self._dropped),
             wait=_pause,
             sleep=_sleep,

@@ -65,6 +65,27 @@ def _with_opposite_cost(proof: Proof) -> Proof:
     return proof if proof.tokens is None else replace(proof, tokens=-proof.tokens)
 
 
+def cache_note(reading: Reading) -> str:
+    """What the evidence is, for a route that hides its prompt."""
+    cache = reading.cache
+    if cache is None:
+        return ""
+    if reading.ids is not None:
+        shown = f"confirms all {len(reading.ids):,} of its tokens"
+    elif cache.parts and cache.page == 1:
+        shown = f"shows that the two part at token {cache.shared:,}"
+    elif cache.parts:
+        shown = f"shows that the two part between tokens {cache.shared:,} and {cache.shared + cache.page - 1:,}"
+    elif cache.page == 1:
+        shown = f"shows that the first {cache.shared:,} tokens are the same"
+    else:
+        shown = (
+            f"shows that the first {cache.shared:,} tokens are the same. It holds pages of {cache.page}, "
+            "so those in the last, partial page are not proven"
+        )
+    return f"A route hides its prompt. The server's prefix cache {shown}."
+
+
 def agree(reference: Reading, other: Reading) -> Finding | None:
     """The verdict, where it needs no look at the prompts' text."""
     for outcome, verdict in (
@@ -106,11 +127,15 @@ class Judge:
 
     def _counts_only(self, reference: Reading, other: Reading, usage: tuple[Proof, ...]) -> Finding:
         assert reference.count is not None and other.count is not None
-        if reference.count == other.count and not usage:
-            return Finding(Verdict.SAME_COUNT, note=_COUNTS_ONLY)
+        parts = other.cache is not None and other.cache.parts
+        note = "" if other.cache else _COUNTS_ONLY
+        if reference.count == other.count and not usage and not parts:
+            return Finding(Verdict.SAME_COUNT, note=note)
         # Counts say little, so accepting this one must not accept another request's.
-        signature = _signature(self._request, reference.count, other.count, _miscount(reference), _miscount(other))
-        return _drift((), signature, Evidence(self._request, prompt=reference.text), _COUNTS_ONLY)
+        difference = [self._request, reference.count, other.count, _miscount(reference), _miscount(other)]
+        if other.cache and reference.count == other.count:
+            difference.append(other.cache.shared)
+        return _drift((), _signature(*difference), Evidence(self._request, prompt=reference.text), note)
 
     def _prompts_differ(self, reference: Side, other: Side, usage: tuple[Proof, ...]) -> Finding:
         old, new = reference.reading, other.reading

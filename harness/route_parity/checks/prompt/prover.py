@@ -126,9 +126,16 @@ class Prover:
                 return self._pruned(without, reading, ids_too)
         return attempt.rewrites
 
-    def _candidates(self, reading: Reading) -> Iterator[Attempt]:
+    def _starts(self) -> list[Rewrites]:
         borrowed = [frozenset([rewrite]) for rewrite in self._borrowings]
-        starts = [seed | extra for extra in [frozenset(), *borrowed] for seed in SEARCH_SEEDS]
+        return [seed | extra for extra in [frozenset(), *borrowed] for seed in SEARCH_SEEDS]
+
+    def likely_prompts(self) -> list[str]:
+        """The search's first guesses, for a route that can only say whether a guess is right."""
+        return list(dict.fromkeys(filter(None, (self.attempt(each).text for each in self._starts()))))
+
+    def _candidates(self, reading: Reading) -> Iterator[Attempt]:
+        starts = self._starts()
         yield from map(self.attempt, starts)
         if reading.text is not None:
             yield from self._search(reading.text, starts)

@@ -116,9 +116,13 @@ def drifts_alike(cell: Cell, original: Cell) -> bool:
 
 
 class Shrinker:
-    def __init__(self, original: Cell, check: Callable[[Case], Cell]) -> None:
+    def __init__(
+        self, original: Cell, check: Callable[[Case], Cell], spent: Callable[[], bool] = lambda: False
+    ) -> None:
+        """`spent` says that no more requests may be sent."""
         assert original.evidence
-        self._original, self._check = original, check
+        self._original, self._check, self._spent = original, check, spent
+        self.gave_up = False
         self._bodies: Bodies = [wire.loads(each) for each in (*original.evidence.after, original.evidence.request)]
         self._allowed_faults = faults(self._bodies[-1])
         self._cells: dict[Case, Cell] = {}
@@ -129,10 +133,6 @@ class Shrinker:
         """The user's own words and numbers that the drift needs."""
         return [each for each in dict.fromkeys(neutral.private_values(self._bodies)) if each not in self._neutral]
 
-    @property
-    def gave_up(self) -> bool:
-        return len(self._cells) >= MOST_PROBES
-
     def _case(self, bodies: Bodies) -> Case:
         *after, request = (wire.dumps(_closed(body)) for body in bodies)
         return Case(self._original.case, request, tuple(after))
@@ -142,7 +142,8 @@ class Shrinker:
             return False
         case = self._case(bodies)
         if case not in self._cells:
-            if self.gave_up:
+            if len(self._cells) >= MOST_PROBES or self._spent():
+                self.gave_up = True
                 return False
             self._cells[case] = self._check(case)
         return drifts_alike(self._cells[case], self._original)

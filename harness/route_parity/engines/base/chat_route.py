@@ -39,8 +39,14 @@ class Chat(HttpRoute):
     def asks(self) -> Sequence[Ask]:
         return self.server.chat_asks
 
+    def _sendable(self, request: str, tokens: int = 1) -> Body:
+        body = chat.limited(request, self.server.model, tokens)
+        for name in self.server.withheld(body):
+            del body[name]
+        return body
+
     def body(self, request: str) -> Body | Reading:
-        body = chat.limited(request, self.server.model)
+        body = self._sendable(request)
         reason = self.server.cannot_serve(body)
         return reading.unsupported(reason) if reason else body
 
@@ -52,7 +58,7 @@ class Chat(HttpRoute):
         return plain if isinstance(plain, Reading) else super().open()
 
     def answer(self, request: str, tokens: int) -> str | None:
-        sent = chat.limited(request, self.server.model, tokens)
+        sent = self._sendable(request, tokens)
         body = {name: value for name, value in sent.items() if name not in _STEERING}
         greedy = {"temperature": 0, "n": 1, "stream": False, "logprobs": True}
         choice = find([self.server.endpoint.post(self.path, body | greedy).json()], ("choices", 0))

@@ -175,9 +175,12 @@ class HttpRoute(Route):
     def _read_once(self, request: str) -> Reading:
         try:
             body = self.body(request)
-            return body if isinstance(body, Reading) else self._interpret(self.post(body))
+            return body if isinstance(body, Reading) else self._read_body(body)
         except NoReplyError as error:
             return reading.failed(self.server.trouble() or str(error))
+
+    def _read_body(self, body: Body) -> Reading:
+        return self._interpret(self.post(body))
 
     def _interpret(self, reply: Reply) -> Reading:
         endpoint = self.server.endpoint

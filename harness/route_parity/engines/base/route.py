@@ -29,6 +29,8 @@ class Site:
     library_version: str | None = None
     library_options: Mapping[str, Any] = field(default_factory=dict)
     """These two are for a route that is a library's."""
+    input_logprobs: bool = False
+    """The user lets a server be asked for them."""
     progress: Progress = SILENT
 
 

@@ -13,6 +13,18 @@ from route_parity.core.wire import Body
 from route_parity.models.family import Family
 from route_parity.system.endpoint import Endpoint
 
+# They have no part in a prompt, and make a model server run code that its usual traffic may never have run. A seed
+# kills a server that lacks one kernel.
+_RISKY_FOR_A_MODEL = (
+    "seed",
+    "logit_bias",
+    "custom_logit_processor",
+    "custom_params",
+    "prompt_logprobs",
+    "return_hidden_states",
+    "return_routed_experts",
+)
+
 
 @dataclass(frozen=True)
 class Ask:
@@ -43,6 +55,8 @@ class ServerInfo:
     revision: str | None = None
     template_defaults: Mapping[str, Any] = field(default_factory=dict)
     weightless: WeightlessInfo | None = None
+    prompt_flags: tuple[str, ...] = field(default=(), repr=False)
+    """Those that would make a server of ours render as it does, as far as it tells."""
 
 
 class Server(ABC):
@@ -50,6 +64,8 @@ class Server(ABC):
     """The ways to ask its chat route for the prompt, least intrusive first."""
     lanes = 1
     """How many requests it does best to have in flight."""
+    salt_fields: Sequence[str] = ()
+    """The fields that may give a request a prefix cache of its own."""
     is_typical = True
     """Any server of this engine would make the same prompt of a request."""
 
@@ -69,6 +85,14 @@ class Server(ABC):
         """It says that its tokenizer is the stand-in."""
         return bool(self.info.weightless and self.info.weightless.stand_in)
 
+    @property
+    def runs_a_model(self) -> bool:
+        return self.info.weightless is None
+
+    def withheld(self, body: Body) -> list[str]:
+        """The fields of this chat request that it is not sent."""
+        return [name for name in _RISKY_FOR_A_MODEL if self.runs_a_model and body.get(name) is not None]
+
     @abstractmethod
     def prompt_ids(self, events: list[Any]) -> tuple[int, ...] | None:
         """Of the request that this thread has just had this reply to, if the server shows them."""
@@ -76,6 +100,14 @@ class Server(ABC):
     @abstractmethod
     def decode(self, ids: Sequence[int]) -> str:
         """With its own tokenizer. Raises EngineError."""
+
+    def encode(self, texts: Sequence[str]) -> list[tuple[int, ...]] | None:
+        """With its own tokenizer, and no special tokens added. None if it will not."""
+        return None
+
+    def cached_tokens(self, ids: Sequence[int], salt: Mapping[str, str]) -> int | None:
+        """How many of these ids, from the first, its prefix cache holds. Asking puts them there, and one more."""
+        return None
 
     def continuation(self, ids: Sequence[int], tokens: int) -> str | None:
         """The model's greedy output after these very ids. None if it takes no ids."""

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from string import Template
+from threading import Semaphore
 
 from route_parity.core.errors import ParityError
 from route_parity.core.secrets import HIDDEN, public_url, split_url_prefix
 from route_parity.engines.base.engine import Engine
 from route_parity.engines.base.server import Server
-from route_parity.system.endpoint import Access, Endpoint
+from route_parity.engines.live.careful import CarefulEndpoint
+from route_parity.system.endpoint import Access
 
-LIVE_CONCURRENCY = 2
 DEFAULT_KEY_VARIABLE = "ROUTE_PARITY_API_KEY"
 # What looks unlike a variable's name may be the key itself.
 _VARIABLE = re.compile(r"[A-Z]{1,12}\d?(_[A-Z0-9]{1,12})*")
@@ -30,13 +31,15 @@ class LiveOptions:
     ca_bundles: Sequence[str] = ()
     timeout: float = 60
     retries: int = 6
-    concurrency: int = LIVE_CONCURRENCY
+    concurrency: int | None = None
+    """For each server. None is one request at a time among all of them, since they may lead to one router."""
 
 
 @dataclass(frozen=True)
 class LiveServer:
     engine: Engine
     server: Server
+    endpoint: CarefulEndpoint
 
 
 def _values_for(url: str, urls: Sequence[str], values: Sequence[str]) -> list[str]:
@@ -74,17 +77,19 @@ def _header(text: str) -> tuple[str, str]:
     return name, Template(value).safe_substitute(os.environ)
 
 
-def _endpoint(url: str, urls: Sequence[str], options: LiveOptions) -> Endpoint:
+def _endpoint(url: str, urls: Sequence[str], options: LiveOptions, shared_turn: Semaphore) -> CarefulEndpoint:
     bundles = _values_for(url, urls, options.ca_bundles)
     headers = dict(map(_header, _values_for(url, urls, options.headers)))
     access = Access(_api_key(url, urls, options), headers, bundles[-1] if bundles else None)
-    return Endpoint(url, access, timeout=options.timeout, retries=options.retries, concurrency=options.concurrency)
+    turn = Semaphore(options.concurrency) if options.concurrency else shared_turn
+    return CarefulEndpoint(url, access, turn, timeout=options.timeout, retries=options.retries)
 
 
-def _recognised(endpoint: Endpoint, model: str | None, engines: Sequence[Engine]) -> LiveServer:
+def _recognised(endpoint: CarefulEndpoint, model: str | None, engines: Sequence[Engine]) -> LiveServer:
     for engine in engines:
         if server := engine.recognise(endpoint, model):
-            return LiveServer(engine, server)
+            endpoint.model = server.model
+            return LiveServer(engine, server, endpoint)
     raise ParityError(f"{endpoint.name} is not a server of any engine that route-parity knows")
 
 
@@ -92,9 +97,9 @@ def connect(
     urls: Sequence[str], options: LiveOptions, engines: Sequence[Engine], stack: ExitStack
 ) -> dict[str, LiveServer]:
     """Each server, as the first of the engines that knows it sees it. The connections end with the stack."""
-    servers = {}
+    servers, shared_turn = {}, Semaphore(1)
     for url in urls:
         models = _values_for(url, urls, options.served_models)
-        endpoint = stack.enter_context(closing(_endpoint(url, urls, options)))
+        endpoint = stack.enter_context(closing(_endpoint(url, urls, options, shared_turn)))
         servers[url] = _recognised(endpoint, models[-1] if models else None, engines)
     return servers

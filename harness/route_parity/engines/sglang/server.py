@@ -1,7 +1,8 @@
 """A running SGLang, ours or someone's."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -9,9 +10,10 @@ import msgspec
 from route_parity.apis.responses import ResponsesApi
 from route_parity.core.errors import EngineError
 from route_parity.core.labels import as_version
-from route_parity.core.lookup import find
+from route_parity.core.lookup import find, token_ids, whole_number
 from route_parity.engines.base.server import Ask, Server, ServerInfo, WeightlessInfo
 from route_parity.engines.sglang import capabilities, readout
+from route_parity.engines.sglang.flags import with_template_defaults
 from route_parity.models.family import Family
 from route_parity.system.endpoint import Endpoint
 
@@ -24,6 +26,9 @@ class SglangServer(Server):
         Ask({"return_prompt_token_ids": True}, on_streams=False),
     )
 
+    # Older releases know only the second on /generate.
+    salt_fields = ("cache_salt", "extra_key")
+
     def prompt_ids(self, events: list[Any]) -> tuple[int, ...] | None:
         return readout.prompt_ids(events)
 
@@ -33,6 +38,17 @@ class SglangServer(Server):
         if not isinstance(text, str):
             raise EngineError(f"{self.endpoint.name}/v1/detokenize gave {self.endpoint.complaint(reply)}")
         return text
+
+    def encode(self, texts: Sequence[str]) -> list[tuple[int, ...]] | None:
+        wanted = {"model": self.model, "prompt": list(texts), "add_special_tokens": False}
+        listed = find([self.endpoint.post("/v1/tokenize", wanted).json()], ("tokens",))
+        encoded = list(filter(None, map(token_ids, listed))) if isinstance(listed, list) else []
+        return encoded if len(encoded) == len(texts) else None
+
+    def cached_tokens(self, ids: Sequence[int], salt: Mapping[str, str]) -> int | None:
+        # A prompt's last token is always computed, so one is added.
+        body = {"input_ids": [*ids, ids[-1]], "sampling_params": {"max_new_tokens": 1, "temperature": 0}, **salt}
+        return whole_number(find([self.endpoint.post("/generate", body).json()], ("meta_info", "cached_tokens")))
 
     def continuation(self, ids: Sequence[int], tokens: int) -> str | None:
         greedy = {"max_new_tokens": tokens, "temperature": 0, "skip_special_tokens": False}
@@ -62,15 +78,25 @@ def describe(endpoint: Endpoint, model: str | None = None) -> ServerInfo:
     info = reply.json() if reply.status == 200 else None
     info = info if isinstance(info, dict) else {}
     defaults = info.get("default_chat_template_kwargs") or {}
+    defaults = json.loads(defaults) if isinstance(defaults, str) else defaults
     version = as_version(str(info.get("version")))
     return ServerInfo(
         model=model or info.get("served_model_name") or info.get("model_path") or _only_model(endpoint),
         version=str(version) if version else None,
         model_path=info.get("tokenizer_path") or info.get("model_path"),
         revision=info.get("revision"),
-        template_defaults=json.loads(defaults) if isinstance(defaults, str) else defaults,
+        template_defaults=defaults,
         weightless=_weightless(info),
+        prompt_flags=_prompt_flags(info, defaults),
     )
+
+
+def _prompt_flags(info: dict[str, Any], defaults: dict[str, Any]) -> tuple[str, ...]:
+    flags = []
+    for name in ("tool_call_parser", "reasoning_parser"):
+        if isinstance(parser := info.get(name), str) and re.fullmatch(r"\w[\w.-]*", parser):
+            flags += [f"--{name.replace('_', '-')}", parser]
+    return with_template_defaults(flags, defaults)
 
 
 def _weightless(info: dict[str, Any]) -> WeightlessInfo | None:
