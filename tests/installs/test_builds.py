@@ -120,6 +120,46 @@ def test_an_environment_runs_as_it_is_and_nothing_is_written_into_it(tmp_path):
     assert files_under(env) == before
 
 
+PLUGIN = f"""
+def register():
+    import json
+    from sglang.srt.entrypoints.openai.serving_chat import OpenAIServingChat
+    exec({SORTS_TOOL_KEYS!r}, locals())
+"""
+
+
+def as_an_entry_point(fork):
+    append(fork / "python/sglang/utils.py", PLUGIN)
+    append(
+        fork / "python/pyproject.toml", '[project.entry-points."sglang.srt.plugins"]\nours = "sglang.utils:register"'
+    )
+
+
+def in_the_launcher(fork):
+    launcher = fork / "python/sglang/launch_server.py"
+    launcher.write_text(f"{PLUGIN}\nregister()\n{launcher.read_text()}")
+
+
+def behind_an_optional_import(fork):
+    project = fork / "python/pyproject.toml"
+    project.write_text(project.read_text().replace("dependencies = [", 'dependencies = ["iniconfig", '))
+    append(fork / CHAT, f"\ntry:\n    import iniconfig\n    exec({SORTS_TOOL_KEYS!r})\nexcept ImportError:\n    pass\n")
+
+
+@pytest.mark.parametrize("change", [as_an_entry_point, in_the_launcher, behind_an_optional_import])
+def test_a_change_is_seen_wherever_a_deployment_would_load_it_from(fork, change):
+    change(fork)
+    (cell,) = route_parity.run(families="qwen3", releases=fork, cases="tools/one").cells
+    assert list(cell.causes) == SORTED
+
+
+def test_a_request_that_goes_without_a_package_that_we_left_out_is_unmeasured(fork):
+    needy = "    try:\n        import scipy\n    except ImportError:\n        pass\n    return _unsorted"
+    append(fork / CHAT, SORTS_TOOL_KEYS.replace("    return _unsorted", needy))
+    (cell,) = route_parity.run(families="qwen3", releases=fork, cases="tools/one").cells
+    assert (cell.verdict, "import scipy" in cell.note) == ("unmeasured", True)
+
+
 def test_a_checkout_that_does_not_import_is_unmeasured(fork, tmp_path):
     append(fork / CHAT, "\nraise RuntimeError('half an edit')\n")
     result, report = against_the_release(fork, *ONE_TOOL, cwd=tmp_path)

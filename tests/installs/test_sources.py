@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import venv
+import zipfile
 
 import pytest
 
@@ -105,9 +107,50 @@ def test_only_a_declared_module_is_installed_when_it_is_missed(repository, tmp_p
     assert not installed.add_missing(EngineError("No module named 'tomli'"))
     assert (installed.add_missing(missed), installed.add_missing(missed)) == (True, False)
     assert installed.versions(["iniconfig"]) == {"iniconfig": "2.0.0"}
+    assert install(repository, tmp_path).versions(["iniconfig"]) == {}, "another run does not inherit it"
 
 
-def test_only_code_makes_a_checkout_dirty(repository):
+def patched_six(folder, text):
+    wheel = folder / "six-1.16.0-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("six.py", text)
+        archive.writestr("six-1.16.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: six\nVersion: 1.16.0\n")
+        archive.writestr("six-1.16.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr("six-1.16.0.dist-info/RECORD", "")
+    return wheel
+
+
+@pytest.mark.parametrize("by_uv_source", [False, True])
+def test_a_dependency_that_is_patched_again_under_one_address_is_what_runs(repository, tmp_path, by_uv_source):
+    (repository / CODE).write_text("from six import HEIGHT\n")
+    for wanted in (5, 6):
+        wheel = patched_six(repository, f"HEIGHT = {wanted}")
+        declare(repository, "six" if by_uv_source else f"six @ {wheel.as_uri()}")
+        if by_uv_source:
+            append(repository / "python/pyproject.toml", f'\n[tool.uv.sources]\nsix = {{ path = "../{wheel.name}" }}')
+        assert height(install(repository, tmp_path)) == wanted
+
+
+def test_an_environments_other_modules_are_not_run_from_stale_bytecode(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROUTE_PARITY_CACHE", str(tmp_path / "cache"))
+    venv.create(tmp_path / "env")
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    append(packages / "tide/__init__.py", "from hook import HEIGHT\n")
+    for wanted in (5, 6):
+        (packages / "hook.py").write_text(f"HEIGHT = {wanted}")
+        os.utime(packages / "hook.py", (1, 1))
+        assert height(install(tmp_path / "env", tmp_path)) == wanted
+
+
+def test_a_revision_with_a_submodule_in_its_code_is_refused(repository):
+    link = f"160000,{git(repository, 'rev-parse', 'HEAD')},python/tide/plug"
+    git(repository, "update-index", "--add", "--cacheinfo", link)
+    git(repository, "commit", "--quiet", "-m", "Add a submodule")
+    with pytest.raises(ParityError, match="python/tide/plug is a submodule"):
+        build(f"git+file://{repository}")
+
+
+def test_a_new_file_makes_a_checkout_dirty_only_in_its_package(repository):
     append(repository / "reports/report.json", "{}")
     assert build(repository).dirty is False
     append(repository / "python/tide/new.py", "")
@@ -125,7 +168,7 @@ def test_a_tag_or_a_leftover_version_never_excuses_a_build_from_a_cell(repositor
     git(repository, "tag", "v1.2", "HEAD~1")
     assert (build(repository).version, build(repository).release) == ("1.2+1", None)
     git(repository, "add", "--force", "python/tide/_version.py")
-    assert build(repository).release == "1.0"
+    assert build(repository).release is None
 
 
 def test_a_revision_has_the_files_that_an_archive_would_leave_out(repository):

@@ -39,7 +39,8 @@ def _show(result: "Bisection", family: str) -> None:
         labels = wording.some([step.label for step in result.not_tried], _MOST_NAMED)
         click.echo(f"Not tried, since the builds on both sides agree: {labels}")
     for step, reason in result.unusable.items():
-        click.echo(f"Could not try {step.label}: {visible.line(reason)}")
+        # A log ends with its cause.
+        click.echo(f"Could not try {step.label}: {visible.line(reason.splitlines()[-1])}")
 
 
 @click.command()

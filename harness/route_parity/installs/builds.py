@@ -14,7 +14,7 @@ class Build:
     kind: BuildKind
     label: str
     version: str | None = None
-    """What it says of itself. A fork's tags are often older than its code."""
+    """What it says of itself. A source tree's tags and files are often older than its code."""
     release: str | None = None
     """Its version, where that is sure enough to say what it cannot serve. Without one it is tried on everything."""
     commit: str | None = None
@@ -44,6 +44,8 @@ class SourceTree(Build):
     """The project's own, then its companions."""
     declared: tuple[str, ...] | None
     """The dependencies in its pyproject.toml, if it has one."""
+    entry_points: str = ""
+    """Those of its pyproject.toml, as an installed package's `entry_points.txt` has them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,7 @@ class Existing(Build):
     package: Path
     installed: Mapping[str, str] = field(compare=False)
     """Versions, by package."""
+    search_path: tuple[Path, ...]
 
 
 def release_of(project: Project, version: str) -> Release:

@@ -54,31 +54,46 @@ def last_changes(packages: Sequence[Path]) -> dict[str, int]:
     return {}
 
 
-def bytecode_folder(packages: dict[Path, Digests]) -> Path:
+def bytecode_folder(packages: dict[Path, Digests], search_path: Sequence[Path]) -> Path:
     """For PYTHONPYCACHEPREFIX, so that Python writes nothing beside the user's code.
 
-    Python takes a file for unchanged if it has the same size and the same second, as it may after `git checkout`. So
-    what was compiled from other content is removed first.
+    Python takes a file for unchanged if it has the same size and the same second, as it may after `git checkout` or in
+    an image with fixed timestamps. So what may have been compiled from other content is removed first.
     """
     try:
         folder = cached_folder("bytecode", "python", "", lambda _: None)
         for package, now in packages.items():
-            _remove_stale(folder / package.relative_to(package.anchor), now)
+            _remove_other_content(folder / package.relative_to(package.anchor), now)
+        for entry in search_path:
+            _remove_older(folder, entry)
     except (OSError, EngineError):
         # The cache is read-only. Python finds no bytecode under this path, and compiles on each start.
         return Path(os.devnull)
     return folder
 
 
-def _remove_stale(compiled: Path, now: Digests) -> None:
+def _source_name(compiled: str) -> str:
+    return f"{compiled.partition('.')[0]}.py"
+
+
+def _remove_other_content(compiled: Path, now: Digests) -> None:
     before: Digests = {}
     with suppress(FileNotFoundError, ValueError):
         before = json.loads((compiled / _DIGESTS).read_bytes())
     if before == now:
         return
     for file in compiled.rglob("*.pyc"):
-        source = str(file.relative_to(compiled.parent).with_name(f"{file.name.partition('.')[0]}.py"))
+        source = str(file.relative_to(compiled.parent).with_name(_source_name(file.name)))
         if source not in now or before.get(source) != now[source]:
             file.unlink(missing_ok=True)
     with replacing(compiled / _DIGESTS) as out:
         json.dump(now, out)
+
+
+def _remove_older(folder: Path, sources: Path) -> None:
+    """For code that is too much to hash. Unlike a file's mtime, its ctime cannot be set back."""
+    for file in (folder / sources.relative_to(sources.anchor)).rglob("*.pyc"):
+        source = Path(sources.anchor, file.parent.relative_to(folder), _source_name(file.name))
+        with suppress(FileNotFoundError):
+            if source.stat().st_ctime_ns >= file.stat().st_mtime_ns:
+                file.unlink()

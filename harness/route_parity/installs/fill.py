@@ -6,7 +6,8 @@ says so. A change in a prompt is then the build's, and not that of a package tha
 
 import hashlib
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Sequence
 from importlib.metadata import PathDistribution
 from zipfile import BadZipFile
 from zipfile import Path as ZipPath
@@ -18,6 +19,7 @@ from packaging.version import Version
 from route_parity.core.errors import EngineError
 from route_parity.core.labels import as_version
 from route_parity.core.progress import Progress
+from route_parity.installs.addresses import content_at
 from route_parity.installs.builds import Build, SourceTree, Wheel
 from route_parity.installs.environment import PYTHON, Environment, environment
 from route_parity.installs.needs import Declared, Needs, Wanted, as_declared, by_name
@@ -27,23 +29,28 @@ Recipe = tuple[str, Callable[[Environment], None]]
 """All that an environment's content depends on, and what installs it."""
 
 
-def environment_for(build: Build, needs: Needs, progress: Progress) -> Environment:
+def environment_for(build: Build, needs: Needs, progress: Progress, more: Sequence[str] = ()) -> Environment:
+    """`more` are installed too, without their dependencies."""
     if isinstance(build, SourceTree):
-        name, (recipe, install) = "source", _for_source(build, needs)
+        name, (recipe, install) = "source", _for_source(build, needs, progress)
     elif isinstance(build, Wheel):
-        name, (recipe, install) = "wheel", _for_wheel(build, needs)
+        name, (recipe, install) = "wheel", _for_wheel(build, needs, progress)
     else:
         name, (recipe, install) = build.label, _for_release(build, needs)
 
     def fill(env: Environment) -> None:
         install(env)
+        if more:
+            env.install("--no-deps", *more)
         if needs.replacements:
             env.install(*needs.replacements)
         needs.finish(env, progress)
 
     python = needs.python(progress) or _python_for(build, progress)
     title = f"{build.title} {needs.purpose}".strip()
-    return environment(f"{needs.name}-{name}", title, " ".join(needs.replacements) + recipe, fill, progress, python)
+    return environment(
+        f"{needs.name}-{name}", title, " ".join([*needs.replacements, *more]) + recipe, fill, progress, python
+    )
 
 
 def _python_for(build: Build, progress: Progress) -> str:
@@ -55,10 +62,16 @@ def _python_for(build: Build, progress: Progress) -> str:
     return find_python(max(versions), build.title, progress)
 
 
-def _install(env: Environment, wanted: Wanted) -> None:
+def _install(env: Environment, wanted: Wanted, needs: Needs) -> None:
+    # uv keeps what it has built from a folder or fetched from an address, which may have changed since.
+    addressed = [name for name, each in by_name([*wanted.alone, *wanted.whole]).items() if each.url]
+    fresh = [f"--reinstall-package={name}" for name in addressed]
     if wanted.alone:
-        env.install("--no-deps", *wanted.alone)
-    env.install(*wanted.whole)
+        env.install("--no-deps", *fresh, *wanted.alone)
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as excluded:
+        excluded.write("\n".join(needs.never))
+        excluded.flush()
+        env.install("--excludes", excluded.name, *fresh, *wanted.whole)
 
 
 def _install_release_alone(env: Environment, distribution: str, release: str) -> Declared:
@@ -74,7 +87,7 @@ def _for_release(build: Build, needs: Needs) -> Recipe:
         for lock in locks:
             env.install("--no-deps", "--only-binary", distribution, "-r", lock)
         if not locks:
-            _install(env, needs.wanted(_install_release_alone(env, distribution, release), release))
+            _install(env, needs.wanted(_install_release_alone(env, distribution, release), release), needs)
 
     return "".join(lock.read_text() for lock in locks) or f"{release} {needs.wanted({}, release)}", install
 
@@ -107,35 +120,41 @@ def _most_alike(build: Build, needs: Needs, declared: Declared) -> str:
     return max(locked, key=likeness)
 
 
-def _dependencies(build: Build, needs: Needs, declared: Declared | None) -> Recipe:
+def _dependencies(build: Build, needs: Needs, declared: Declared | None, progress: Progress) -> Recipe:
     release = _most_alike(build, needs, declared or {})
     pins, distribution = _pins(build, needs, release), build.project.distribution
+
+    pinned = by_name(pins)
 
     def wanted(declared: Declared) -> Wanted:
         alone, whole = needs.wanted(declared, release)
         named = by_name([*alone, *whole])
-        others = [as_declared(name, declared) for name in _departures(declared, pins) if name not in named]
-        return Wanted(alone, whole + others)
+        # An optional import of a package that is not there would go unnoticed, so what a fork adds is installed.
+        added = [name for name in declared if name not in pinned and not needs.leaves_out(name)]
+        others = [name for name in [*_departures(declared, pins), *added] if name not in named]
+        return Wanted(alone, whole + [as_declared(name, declared) for name in others])
 
     def install(env: Environment) -> None:
         if pins:
             env.install("--no-deps", *pins)
         if declared is None:
             # It does not say what it needs, so the release does. Left there, it could be imported by mistake.
-            _install(env, wanted(_install_release_alone(env, distribution, release)))
+            _install(env, wanted(_install_release_alone(env, distribution, release)), needs)
             env.uninstall(distribution)
         else:
-            _install(env, wanted(declared))
+            _install(env, wanted(declared), needs)
 
-    return f"{release} {pins} {wanted(declared or {})}", install
+    alone, whole = wanted(declared or {})
+    contents = [content_at(each.url, progress) for each in by_name([*alone, *whole]).values() if each.url]
+    return f"{release} {pins} {alone} {whole} {contents}", install
 
 
-def _for_source(build: SourceTree, needs: Needs) -> Recipe:
+def _for_source(build: SourceTree, needs: Needs, progress: Progress) -> Recipe:
     """The code is no part of it, so an edit costs no install."""
-    return _dependencies(build, needs, None if build.declared is None else by_name(build.declared))
+    return _dependencies(build, needs, None if build.declared is None else by_name(build.declared), progress)
 
 
-def _for_wheel(build: Wheel, needs: Needs) -> Recipe:
+def _for_wheel(build: Wheel, needs: Needs, progress: Progress) -> Recipe:
     try:
         with build.file.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -143,7 +162,7 @@ def _for_wheel(build: Wheel, needs: Needs) -> Recipe:
     except (OSError, BadZipFile, StopIteration) as error:
         raise EngineError(f"{build.file} is not a whole wheel: {str(error) or 'it has no metadata'}") from None
     declared = PathDistribution(metadata).requires
-    recipe, install_dependencies = _dependencies(build, needs, by_name(declared) if declared else None)
+    recipe, install_dependencies = _dependencies(build, needs, by_name(declared) if declared else None, progress)
 
     def install(env: Environment) -> None:
         install_dependencies(env)

@@ -61,11 +61,16 @@ def tracks(file: Path) -> bool:
     return bool(_git(file.parent, "ls-files", "--", file.name))
 
 
-def has_changes(paths: Sequence[Path]) -> bool:
-    """New files count, unless git is told to ignore them."""
-    return bool(
-        _git(paths[0], "--literal-pathspecs", "status", "--porcelain", "--untracked-files=normal", "--", *paths)
-    )
+def has_changes(packages: Sequence[Path]) -> bool:
+    """To any file that git tracks, or by a new file in one of these folders that it is not told to ignore."""
+    status = ("--literal-pathspecs", "status", "--porcelain")
+    edited = _git(packages[0], *status, "--untracked-files=no")
+    return bool(edited or _git(packages[0], *status, "--untracked-files=normal", "--", *packages))
+
+
+def submodules(repository: Path, commit: str, folder: Path) -> list[str]:
+    entries = _git(repository, "ls-tree", "-r", "--full-tree", commit, "--", folder).splitlines()
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
 
 
 def subject(repository: Path, commit: str) -> str:

@@ -14,13 +14,15 @@ from route_parity.installs import code
 from route_parity.installs.builds import Build, Existing, SourceTree
 from route_parity.installs.environment import Environment
 from route_parity.installs.fill import environment_for
-from route_parity.installs.needs import Needs, as_declared, by_name
+from route_parity.installs.needs import Declared, Needs, as_declared, by_name
+from route_parity.installs.sources import metadata_folder
 
 
 class Install:
     def __init__(self, build: Build, needs: Needs, progress: Progress) -> None:
         """Installs what is not in the cache yet."""
-        self.build, self._progress = build, progress
+        self.build, self._needs, self._progress = build, needs, progress
+        self._added: list[str] = []
         self._environment: Environment | None = None
         if isinstance(build, Existing):
             self.python = build.python
@@ -34,7 +36,8 @@ class Install:
         self._last_changes: dict[str, int] | None = None
         if build.kind in (BuildKind.CHECKOUT, BuildKind.ENVIRONMENT):
             self._last_changes = code.last_changes(self.packages)
-            compiled = code.bytecode_folder(self._digests)
+            others = build.search_path if isinstance(build, Existing) else [each.parent for each in self.packages]
+            compiled = code.bytecode_folder(self._digests, others)
             self.bytecode = {"PYTHONPYCACHEPREFIX": str(compiled), "NUMBA_CACHE_DIR": str(compiled / "numba")}
 
     @cached_property
@@ -52,7 +55,10 @@ class Install:
 
     def variables(self, *guest_folders: Path | str) -> dict[str, str]:
         """For its Python, so that it imports this build and the modules in these folders."""
-        in_place = [package.parent for package in self.packages] if isinstance(self.build, SourceTree) else []
+        in_place = []
+        if isinstance(self.build, SourceTree):
+            # Ours first: the checkout may hold the metadata of an install from long ago.
+            in_place = [metadata_folder(self.build), *(package.parent for package in self.packages)]
         path = dict.fromkeys(map(str, [*guest_folders, *in_place]))
         return {"PYTHONPATH": os.pathsep.join(path), **self.bytecode}
 
@@ -67,19 +73,23 @@ class Install:
         found[self.build.project.distribution] = self.build.version or UNKNOWN
         return {name: found[name] for name in names if name in found}
 
+    def declared(self) -> Declared:
+        if isinstance(self.build, SourceTree):
+            return by_name(self.build.declared or ())
+        return by_name(self._environment.requirements_of(self.build.project.distribution) if self._environment else ())
+
     def add_missing(self, failure: EngineError) -> bool:
         """Install the module whose import failed, if the build declares it. Says whether it did."""
-        missing = re.findall(r"No module named '(\w+)'", str(failure))
-        env = self._environment
-        if not missing or env is None:
+        missing, declared = re.findall(r"No module named '(\w+)'", str(failure)), self.declared()
+        name = missing[-1].replace("_", "-").lower() if missing else ""
+        if name not in declared or self._environment is None or self._environment.versions([name]):
             return False
-        name = missing[-1].replace("_", "-").lower()
         if isinstance(self.build, SourceTree):
-            declared = by_name(self.build.declared or ())
+            # Other checkouts share its environment, and what they find there must not depend on this one.
+            self._added.append(as_declared(name, declared))
+            self._environment = environment_for(self.build, self._needs, self._progress, self._added)
+            self.python = self._environment.python
         else:
-            declared = by_name(env.requirements_of(self.build.project.distribution))
-        if name not in declared or env.versions([name]):
-            return False
-        with self._progress.step(f"Installing {name}, which {self.build.title} imports"):
-            env.install("--no-deps", as_declared(name, declared))
+            with self._progress.step(f"Installing {name}, which {self.build.title} imports"):
+                self._environment.install("--no-deps", as_declared(name, declared))
         return True

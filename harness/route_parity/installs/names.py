@@ -148,5 +148,7 @@ def told_apart(names: Iterable[BuildName]) -> dict[BuildName, BuildName]:
         other = owners.setdefault(name.label, name)
         if other is not name:
             first, second = (f"{each.place}@{each.revision}".rstrip("@") for each in (other, name))
-            raise ParityError(f"{first} and {second} would both be labelled {name.label}: rename or move one")
+            raise ParityError(
+                f"{first} and {second} would both be labelled {name.label}: move one, or name a commit by its hash"
+            )
     return apart

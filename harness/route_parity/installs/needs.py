@@ -28,6 +28,8 @@ class Needs(ABC):
     """Completes "Installing SGLang 1.0.1"."""
     replacements: Sequence[str] = ()
     """Pins that win over all others."""
+    never: Sequence[str] = ()
+    """Not installed even where another package depends on them."""
 
     def python(self, progress: Progress) -> str | None:
         """The only Python that will do, if there is one."""
@@ -40,6 +42,10 @@ class Needs(ABC):
     @abstractmethod
     def wanted(self, declared: Declared, release: str) -> Wanted:
         """For any other build. `release` is the build's own, or the locked one that is most like it."""
+
+    def leaves_out(self, name: str) -> bool:
+        """Whether one's own build does without this package, though it declares it and it is not `wanted`."""
+        return True
 
     def finish(self, env: Environment, progress: Progress) -> None:  # noqa: B027
         """Called once its packages are installed."""

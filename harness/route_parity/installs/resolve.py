@@ -69,9 +69,10 @@ def _existing(name: BuildName, progress: Progress) -> Existing:
         python=python,
         package=package,
         installed=installed,
+        search_path=tuple(map(Path, answer["path"])),
     )
     if package.parent.name in ("site-packages", "dist-packages"):
         return build
     # An editable install keeps the version that it had when it was installed.
     tree = sources.checkout(project, name.label, package, progress)
-    return replace(build, version=tree.version or version, release=tree.release, commit=tree.commit, dirty=tree.dirty)
+    return replace(build, version=tree.version or version, release=None, commit=tree.commit, dirty=tree.dirty)

@@ -20,7 +20,7 @@ from route_parity.engines.sglang.launcher import SglangLauncher, model_flags
 from route_parity.engines.sglang.project import GUEST, PROJECT
 from route_parity.engines.sglang.public_flags import hidden_texts
 from route_parity.engines.sglang.server import SglangServer, describe
-from route_parity.installs.builds import Build, Release
+from route_parity.installs.builds import Build, Release, SourceTree, Wheel
 from route_parity.installs.install import Install
 from route_parity.installs.needs import Needs
 from route_parity.models.family import Family
@@ -33,7 +33,8 @@ _START_SECONDS = 300
 # A production command line says how to run weights, which has no bearing on a prompt and may need a GPU to check.
 _ABOUT_WEIGHTS = re.compile(
     r"--(?!.*tokenizer)(quantization|kv-cache-dtype|speculative-.*|(.*-)?(tp|dp|ep|pp|cp|dcp)(-size)?|.*-parallel-size"
-    r"|.*-backend|nnodes|node-rank|dist-init-addr|enable-(dp-.*|hierarchical-cache|lmcache|metrics)|hicache-.*)"
+    r"|.*-backend|nnodes|node-rank|dist-init-addr|enable-(dp-.*|hierarchical-cache|lmcache|metrics)|hicache-.*"
+    r"|use-ray|encoder-only|(smg-)?grpc-mode)"
 )
 
 
@@ -71,6 +72,8 @@ class Weightless(SglangLauncher):
         variables = {**WEIGHTLESS_ENV, **self._env, **install.variables(*first, GUEST)}
         if self.options.as_sent:
             variables["ROUTE_PARITY_AS_SENT"] = "1"
+        if isinstance(install.build, SourceTree | Wheel):
+            variables["ROUTE_PARITY_LEFT_OUT"] = " ".join(name.replace("-", "_") for name in install.declared())
         # The shortcuts change what libraries do. Only these releases were shown to give the same prompts with them.
         is_verified = isinstance(install.build, Release) and install.build.label in PROJECT.locked
         return variables | {"ROUTE_PARITY_SHORTCUTS": "1" if is_verified else ""}

@@ -11,4 +11,5 @@ for distribution in metadata.distributions():
     # Of two with one name, Python imports the first.
     if distribution.name:
         versions.setdefault(distribution.name, distribution.version)
-print(json.dumps({"file": spec and spec.origin and os.path.realpath(spec.origin), "versions": versions}), flush=True)
+file = spec and spec.origin and os.path.realpath(spec.origin)
+print(json.dumps({"file": file, "versions": versions, "path": sys.path[1:]}), flush=True)

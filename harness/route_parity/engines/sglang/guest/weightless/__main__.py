@@ -13,6 +13,7 @@ os.dup2(2, 1)
 # Collections during the import find nothing, and in a fork they would copy every page that they touch.
 gc.disable()
 stubs.install()
+stubs.note_misses(set(os.environ.get("ROUTE_PARITY_LEFT_OUT", "").split()))
 
 shortcuts = bool(os.environ.get("ROUTE_PARITY_SHORTCUTS"))
 if shortcuts:

@@ -1,13 +1,15 @@
 """Start SGLang's own HTTP server, with the scheduler and the detokenizer replaced."""
 
+import functools
 import json
 import multiprocessing
+import runpy
+import sys
 from pathlib import Path
 from typing import Any
 
 from sglang.srt.entrypoints import http_server
 from sglang.srt.entrypoints.openai.serving_chat import OpenAIServingChat
-from sglang.srt.server_args import prepare_server_args
 
 from . import guard, scheduler
 from .clock import stop_clock
@@ -36,8 +38,11 @@ def serve(flags: list[str], identity: dict[str, Any]) -> None:
     vars(multiprocessing)["set_start_method"] = lambda *_, **__: None
     guard.install(http_server.app, OpenAIServingChat)
     ours = [*_attention_backend(flags), *_NO_DEVICE.split()]
-    http_server.launch_server(
-        prepare_server_args(["--log-level", "warning", *_UNQUANTIZED, *flags, *ours]),
+    http_server.launch_server = functools.partial(
+        http_server.launch_server,
         run_scheduler_process_func=scheduler.run_scheduler,
         run_detokenizer_process_func=scheduler.run_detokenizer,
     )
+    # Through SGLang's own launcher, since a fork may change prompts from there.
+    sys.argv[1:] = ["--log-level", "warning", *_UNQUANTIZED, *flags, *ours]
+    runpy.run_module("sglang.launch_server", run_name="__main__")

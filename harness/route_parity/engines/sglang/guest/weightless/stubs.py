@@ -168,6 +168,29 @@ class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return [_Distribution(name) for name in _VERSIONS if name in self._packages and wanted in (None, name)]
 
 
+class _MissNoter(importlib.abc.MetaPathFinder):
+    """Asked last, and so only for what is not installed. A request must not go on without it unseen."""
+
+    def __init__(self, left_out: set[str]) -> None:
+        self._left_out = left_out
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name.lower() not in self._left_out:
+            return
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):
+            frame = frame.f_back
+        # A module's own imports are tried as they are at start-up.
+        if frame.f_globals.get("__name__", "").startswith("sglang.") and frame.f_code.co_name != "<module>":
+            for request in callers.possible_callers():
+                request.stubs_called.append(f"import {name}")
+
+
+def note_misses(left_out: set[str]) -> None:
+    """`left_out` are the modules that the build declares and the environment lacks."""
+    sys.meta_path.append(_MissNoter(left_out))
+
+
 def install(packages: set[str] = PACKAGES) -> None:
     """What the environment has is used as it is, but for SGLang's kernels, which do not load without a GPU."""
     lacking = {name for name in packages if name == "sgl_kernel" or importlib.util.find_spec(name) is None}
