@@ -76,3 +76,9 @@ def serving(*arguments, cwd):
             yield announced[0]
         finally:
             server.terminate()
+
+
+def own_family(folder, template, **manifest):
+    (folder / "t.jinja").write_text(template)
+    (folder / "mine.yaml").write_text(json.dumps({"model": "a/b", "template": {"file": "t.jinja"}, **manifest}))
+    return ["--family-path", folder, "--family", "mine", "--release", "1.0.1"]

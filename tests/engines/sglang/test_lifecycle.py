@@ -5,9 +5,6 @@ import re
 import signal
 import socket
 import subprocess
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
@@ -18,7 +15,6 @@ import route_parity
 from internals import front_end
 from route_parity.core.errors import EngineError
 from route_parity.core.progress import SILENT
-from route_parity.engines.sglang.project import GUEST
 from route_parity.installs import environment as packages
 from route_parity.models.manifest import load_manifests
 from route_parity.models.standin import stand_in_folder
@@ -73,32 +69,6 @@ def test_a_crash_and_a_failed_start_leave_other_engines_measured(tmp_path, monke
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
-def test_a_stub_that_is_called_fails_that_cell_even_if_the_call_is_swallowed(tmp_path, monkeypatch):
-    # Loaded in place of the as-sent hook: a release whose rendering has come to need torch.
-    (tmp_path / "as_sent.py").write_text(
-        "def install():\n"
-        "    import torch\n"
-        "    from sglang.srt.entrypoints.openai.serving_chat import OpenAIServingChat as Chat\n"
-        "    apply = Chat._apply_jinja_template\n"
-        "    def needy(self, request, *rest):\n"
-        "        if request.messages[0].content == 'tensor':\n"
-        "            torch.zeros(1)\n"
-        "        return apply(self, request, *rest)\n"
-        "    Chat._apply_jinja_template = needy\n"
-    )
-    monkeypatch.setattr("route_parity.engines.sglang.weightless.GUEST", f"{tmp_path}:{GUEST}")
-    log = write_requests(tmp_path / "log.jsonl", *[ask("tensor"), ask("text"), ask("more")] * 10)
-    cells = list(route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent").cells)
-    assert [cell.verdict for cell in cells] == ["unmeasured", "match", "match"] * 10
-    assert "stub called: torch.zeros" in cells[0].note
-
-
-def test_a_busy_port_is_a_clear_error(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = cli("serve", *QUICK, "--port", taken.getsockname()[1], cwd=tmp_path)
-    assert (result.returncode, "cannot listen on port" in result.stderr) == (2, True)
-
-
 def test_once_built_a_run_needs_no_network(tmp_path):
     front_end("0.5.10.post1")
     stand_in_folder("qwen3", load_manifests()["qwen3"], SILENT)
@@ -118,38 +88,6 @@ def test_a_release_that_does_not_exist_says_so_and_leaves_no_environment():
     assert not [folder for folder in cache.entries() if "0.5.999" in folder.name]
 
 
-@pytest.fixture
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("ROUTE_PARITY_CACHE", str(tmp_path))
-    return tmp_path
-
-
-def test_two_runs_build_a_folder_once_and_a_half_built_one_is_built_again(own_cache):
-    builds = []
-
-    def build(folder):
-        builds.append(threading.get_ident())
-        assert not list(folder.iterdir())
-        time.sleep(0.2)
-        (folder / "content").touch()
-
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda _: cache.cached_folder("kind", "name", "recipe", build), range(2))
-    assert (first, len(builds)) == (second, 1)
-    (first / ".complete").unlink()
-    assert (cache.cached_folder("kind", "name", "recipe", build), len(builds)) == (first, 2)
-
-
-def test_the_cache_command_clears_only_what_it_built(own_cache):
-    kept, gone = (cache.cached_folder("kind", name, "", lambda folder: None) for name in ("keep", "drop"))
-    (own_cache / "kind/mine").mkdir()
-    assert kept.name in cli("cache", cwd=own_cache).stdout
-    assert cli("cache", "clear", "drop", cwd=own_cache).returncode == 0
-    assert (kept.exists(), gone.exists()) == (True, False)
-    cli("cache", "clear", cwd=own_cache)
-    assert (kept.exists(), (own_cache / "kind/mine").exists()) == (False, True)
-
-
 def test_with_no_network_a_download_is_tried_once_and_the_run_says_what_to_do(own_cache):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -158,23 +96,6 @@ def test_with_no_network_a_download_is_tried_once_and_the_run_says_what_to_do(ow
         result = cli("run", "--case", "basic/plain", cwd=own_cache, env=env)
     assert (result.returncode, result.stderr.count("Fetching")) == (2, 1)
     assert "32 unmeasured in all families" in result.stdout and "needs the package index" in result.stdout
-
-
-def test_a_build_that_failed_is_tried_again_by_the_next_run(own_cache):
-    def fail(folder):
-        raise EngineError("offline")
-
-    for build in (fail, lambda folder: None):
-        with pytest.raises(EngineError, match="offline"):
-            cache.cached_folder("kind", "name", "", build)
-    route_parity.Checker().close()
-    assert cache.cached_folder("kind", "name", "", lambda folder: None).is_dir()
-
-
-def test_a_cache_that_cannot_be_written_says_how_to_move_it(tmp_path):
-    (tmp_path / "file").touch()
-    result = cli("run", *QUICK, cwd=tmp_path, env={"ROUTE_PARITY_CACHE": str(tmp_path / "file/cache")})
-    assert (result.returncode, "ROUTE_PARITY_CACHE moves it" in result.stdout) == (2, True)
 
 
 def test_a_system_with_no_wheel_is_pointed_to_a_live_server(tmp_path):

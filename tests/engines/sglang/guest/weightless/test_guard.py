@@ -5,13 +5,15 @@ from contextlib import closing
 
 import pytest
 
+import route_parity
 from internals import DEFAULT_RELEASES, sglang
 from route_parity.core.progress import SILENT
 from route_parity.engines.base.engine import LaunchOptions
+from route_parity.engines.sglang.project import GUEST
 from route_parity.engines.sglang.weightless import Weightless
 from route_parity.models.family import from_manifest
 from route_parity.models.manifest import load_manifests
-from support import ask
+from support import ask, write_requests
 
 # Loaded in place of the as-sent hook. A word in a request makes the engine call a stub at one point of its work.
 NEEDY_RELEASE = """
@@ -110,3 +112,23 @@ def test_a_call_from_a_shared_task_fails_every_request_in_flight_and_no_later_on
 
 def test_a_prompt_that_a_stub_had_a_part_in_is_not_served_from_the_render_cache(endpoint):
     assert [outcome(endpoint, ask("twice in-template")) for _ in range(2)] == [STUB_CALLED] * 2
+
+
+def test_a_stub_that_is_called_fails_that_cell_even_if_the_call_is_swallowed(tmp_path, monkeypatch):
+    # Loaded in place of the as-sent hook: a release whose rendering has come to need torch.
+    (tmp_path / "as_sent.py").write_text(
+        "def install():\n"
+        "    import torch\n"
+        "    from sglang.srt.entrypoints.openai.serving_chat import OpenAIServingChat as Chat\n"
+        "    apply = Chat._apply_jinja_template\n"
+        "    def needy(self, request, *rest):\n"
+        "        if request.messages[0].content == 'tensor':\n"
+        "            torch.zeros(1)\n"
+        "        return apply(self, request, *rest)\n"
+        "    Chat._apply_jinja_template = needy\n"
+    )
+    monkeypatch.setattr("route_parity.engines.sglang.weightless.GUEST", f"{tmp_path}:{GUEST}")
+    log = write_requests(tmp_path / "log.jsonl", *[ask("tensor"), ask("text"), ask("more")] * 10)
+    cells = list(route_parity.run(families="qwen3", releases="1.0.1", requests=log, fix="as-sent").cells)
+    assert [cell.verdict for cell in cells] == ["unmeasured", "match", "match"] * 10
+    assert "stub called: torch.zeros" in cells[0].note
