@@ -4,13 +4,19 @@ INSTALLED := .venv/.installed
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 KNOWN ?= known-drift.yaml
 
-.PHONY: run test test-all lint verify nightly bench locks
+.PHONY: run test test-quick test-slow test-all lint verify nightly bench locks
 
 run: $(INSTALLED)
 	$(BIN)/route-parity run --known $(KNOWN) $(ARGS)
 
 test: $(INSTALLED)
 	$(PYTEST) $(ARGS)
+
+test-quick: $(INSTALLED)
+	$(PYTEST) -m 'not (engine or browser or slow)' $(ARGS)
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow -rfEs $(ARGS)
 
 test-all: $(INSTALLED)
 	$(PYTEST) -m 'slow or not slow' $(ARGS)

@@ -14,6 +14,8 @@ from uv import find_uv_bin
 import route_parity
 from support import ROOT, SMOLLM2, saved
 
+pytestmark = pytest.mark.engine
+
 ONE_COLUMN = {"families": "llama-3.1", "releases": "0.5.20"}
 THROUGH_THE_API = """
 import json, sys, msgspec, route_parity

@@ -49,6 +49,7 @@ def test_it_is_inert_until_asked_for(tmp_path):
     assert run_pytest(tmp_path)[1] == {"test_own": "PASSED"}
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]])
 def test_each_cell_is_a_test_and_is_measured_once(gateway, tmp_path, workers):
     output, results = run_pytest(tmp_path, "--route-parity", *workers)
@@ -62,17 +63,20 @@ def test_each_cell_is_a_test_and_is_measured_once(gateway, tmp_path, workers):
     assert sum(call.is_chat('"tools"') for call in gateway.calls) == 2
 
 
+@pytest.mark.engine
 def test_deselected_cells_are_not_sent(gateway, tmp_path):
     assert list(run_pytest(tmp_path, "--route-parity", "-k", "plain or gate")[1].values()) == ["PASSED"] * 2
     assert not any(call.is_chat('"tools"') for call in gateway.calls)
 
 
+@pytest.mark.engine
 def test_cells_that_compared_nothing_do_not_pass(gateway, tmp_path):
     (tmp_path / "route-parity.yaml").write_text(f"url: {gateway.url}\ncases: [basic/plain, basic/no-messages]")
     output, results = run_pytest(tmp_path, "--route-parity", "-k", "no-messages")
     assert (results, "1 skipped" in output, "Nothing was compared" in output) == ({"test_gate": "FAILED"}, True, True)
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("selection", [["-k", "log/1"], ["--deselect", "route-parity::test_gate"]])
 def test_selecting_a_cell_keeps_the_check_for_unreadable_requests(gateway, tmp_path, selection):
     (tmp_path / "log.jsonl").write_text(f"{json.dumps(ask())}\n{{broken\n")
@@ -81,6 +85,7 @@ def test_selecting_a_cell_keeps_the_check_for_unreadable_requests(gateway, tmp_p
     assert results == {"test_cell[qwen3/1.0.1/log/1]": "PASSED", "test_gate": "FAILED"} and "log.jsonl:2" in output
 
 
+@pytest.mark.engine
 def test_a_cell_that_differs_from_the_baseline_fails_though_the_routes_agree(gateway, tmp_path):
     (tmp_path / "route-parity.yaml").write_text(f"url: {gateway.url}\ncases: [basic/plain]\nknown: seen.yaml")
     accept(route_parity.run(tmp_path / "route-parity.yaml", known=None), tmp_path / "seen.yaml", None)
@@ -91,6 +96,7 @@ def test_a_cell_that_differs_from_the_baseline_fails_though_the_routes_agree(gat
     assert "flags (template-kwargs)" in output and "{+<think>" in output
 
 
+@pytest.mark.engine
 def test_the_fixture_asserts_the_parity_of_one_request(gateway, tmp_path):
     (tmp_path / "test_own.py").write_text(OWN_TESTS)
     output, results = run_pytest(tmp_path)
@@ -98,6 +104,7 @@ def test_the_fixture_asserts_the_parity_of_one_request(gateway, tmp_path):
     assert "developer-not-folded" in output
 
 
+@pytest.mark.engine
 def test_last_failed_runs_the_cells_that_failed(gateway, tmp_path):
     (tmp_path / "test_own.py").write_text("def test_own():\n    assert False")
     run_pytest(tmp_path, "--route-parity")

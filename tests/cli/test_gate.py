@@ -7,6 +7,8 @@ import pytest
 
 from support import ask, cli, saved
 
+pytestmark = pytest.mark.engine
+
 CONFIG = "families: [qwen3, llama-3.1]\nreleases: 0.5.23\ncases: [basic/plain, tools/one, 'key-order/cache/*']\n"
 
 

@@ -18,6 +18,7 @@ def leaks(result, folder):
     return [name for name, text in (texts | {"terminal": result.stdout + result.stderr}).items() if "SECRET" in text]
 
 
+@pytest.mark.engine
 def test_a_pasted_docker_line_runs_and_its_repro_line_asks_for_what_is_hidden(tmp_path):
     flags = own_family(tmp_path, "{{ link }} {{ home }} {{ messages[0].role }}", server_args=["--api-key", "SECRET"])
     (tmp_path / "one.json").write_text(json.dumps({"messages": [{"role": "developer", "content": "Hi"}]}))
@@ -37,6 +38,7 @@ def test_a_pasted_docker_line_runs_and_its_repro_line_asks_for_what_is_hidden(tm
     assert again.returncode == 2 and "--server-arg: put the real value in place of [hidden]" in again.stderr
 
 
+@pytest.mark.engine
 def test_a_server_that_fails_to_start_does_not_show_its_arguments(tmp_path):
     flags = own_family(tmp_path, "{{ messages }}", server_args=["--no-such-flag", "SECRET-manifest"])
     result = cli("run", *flags, f"--server-arg=--nor-this={URL}", "--case", "basic/plain", cwd=tmp_path)
@@ -69,6 +71,7 @@ def test_a_mistyped_value_is_not_echoed(tmp_path, arguments):
     assert not list(tmp_path.rglob("*SECRET*"))
 
 
+@pytest.mark.engine
 def test_a_logged_requests_credentials_are_not_sent_shown_or_saved(live, tmp_path):
     plain = ask(tools=[BARE_TOOL], chat_template_kwargs={"enable_thinking": False})
     logged = plain | {

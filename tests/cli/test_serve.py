@@ -1,8 +1,11 @@
 import socket
 
 import httpx
+import pytest
 
 from support import cli, own_family, serving
+
+pytestmark = pytest.mark.engine
 
 
 def test_serve_gives_the_server_real_values_and_merged_template_defaults(tmp_path):

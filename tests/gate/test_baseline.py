@@ -15,6 +15,8 @@ from route_parity.gate.accept import accept
 from route_parity.gate.merge import judged_again
 from support import TOOL, ask, cli, saved, serving, write_requests
 
+pytestmark = pytest.mark.engine
+
 TEMPLATE = """\
 {% if tools %}Your tools are these:
 {% for tool in tools %}{{ tool | tojson }}

@@ -13,6 +13,8 @@ from route_parity.requests.catalog import load_cases
 from route_parity.system.places import BUILTIN_CASES
 from support import ROOT, TOOL, ask, serving, write_requests
 
+pytestmark = pytest.mark.engine
+
 CASES = """
     basic/system basic/turns tools/several tools/exchange tools/no-description tools/no-parameters
     tools/unknown-keys/function tools/choice/auto/one tools/choice/none/one tool-shapes/choice-without-tools/required

@@ -6,6 +6,8 @@ import pytest
 
 from support import ask, cli
 
+pytestmark = pytest.mark.engine
+
 
 def test_drift_that_a_usual_run_could_not_see_is_not_gone(live, tmp_path):
     (tmp_path / "route-parity.yaml").write_text(f"url: {live}\ncases: [basic/plain]")

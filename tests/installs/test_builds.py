@@ -51,6 +51,7 @@ def files_under(folder):
     return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
 
 
+@pytest.mark.engine
 def test_an_unchanged_checkout_matches_the_release_in_every_cell_and_is_left_as_it_was(fork, tmp_path):
     before = files_under(fork)
     report = route_parity.run(families="qwen3.8", releases=["1.0.1", fork])
@@ -65,6 +66,7 @@ def test_an_unchanged_checkout_matches_the_release_in_every_cell_and_is_left_as_
     assert files_under(fork) == before
 
 
+@pytest.mark.engine
 def test_an_uncommitted_edit_is_what_runs_and_costs_no_install(fork, tmp_path):
     _, clean = against_the_release(fork / "python", *ONE_TOOL, cwd=tmp_path)
     append(fork / CHAT, SORTS_TOOL_KEYS)
@@ -80,6 +82,7 @@ def test_an_uncommitted_edit_is_what_runs_and_costs_no_install(fork, tmp_path):
     assert (shown.returncode, "tool-keys-sorted" in shown.stdout) == (1, True)
 
 
+@pytest.mark.engine
 def test_a_revision_is_run_whatever_is_checked_out(history, fork, tmp_path):
     result, report = against_the_release(f"git+file://{fork}@work", *ONE_TOOL, cwd=tmp_path)
     (cell,) = report["cells"]
@@ -87,6 +90,7 @@ def test_a_revision_is_run_whatever_is_checked_out(history, fork, tmp_path):
     assert report["run"]["builds"]["fork-work"]["commit"] == history.last
 
 
+@pytest.mark.engine
 def test_bisect_names_the_commit(history, fork, tmp_path):
     ends = ("--release", f"git+file://{fork}@v1.0.1", "--release", f"git+file://{fork}@work")
     result = cli("bisect", "tools/one", "--family", "qwen3", *ends, cwd=tmp_path)
@@ -96,6 +100,7 @@ def test_bisect_names_the_commit(history, fork, tmp_path):
     assert "Not tried" in result.stdout
 
 
+@pytest.mark.engine
 def test_a_wheel_is_not_taken_for_the_release_of_its_version(fork, tmp_path):
     append(fork / CHAT, SORTS_TOOL_KEYS)
     result, report = against_the_release(new_wheel(fork, tmp_path, "1.0.1").name, *ONE_TOOL, cwd=tmp_path)
@@ -104,6 +109,7 @@ def test_a_wheel_is_not_taken_for_the_release_of_its_version(fork, tmp_path):
     cli("cache", "clear", "sglang-wheel", cwd=tmp_path)
 
 
+@pytest.mark.engine
 def test_an_environment_runs_as_it_is_and_nothing_is_written_into_it(tmp_path):
     release = front_end("1.0.1")
     env = tmp_path / "serving"
@@ -120,6 +126,7 @@ def test_an_environment_runs_as_it_is_and_nothing_is_written_into_it(tmp_path):
     assert files_under(env) == before
 
 
+@pytest.mark.engine
 def test_a_checkout_that_does_not_import_is_unmeasured(fork, tmp_path):
     append(fork / CHAT, "\nraise RuntimeError('half an edit')\n")
     result, report = against_the_release(fork, *ONE_TOOL, cwd=tmp_path)
@@ -127,6 +134,7 @@ def test_a_checkout_that_does_not_import_is_unmeasured(fork, tmp_path):
     assert "half an edit" in report["cells"][0]["note"]
 
 
+@pytest.mark.engine
 def test_an_edit_during_the_run_is_an_error(fork, monkeypatch):
     def edit(self, routes):
         append(fork / CHAT, SORTS_TOOL_KEYS)
@@ -136,6 +144,7 @@ def test_an_edit_during_the_run_is_an_error(fork, monkeypatch):
     assert report.exit_status == 2 and "edited during the run" in report.errors[0]
 
 
+@pytest.mark.engine
 def test_the_gate_holds_a_checkout_from_commit_to_commit(history, fork, tmp_path):
     (tmp_path / "ci").mkdir()
     config = {"families": "qwen3", "cases": "tools/*", "releases": os.path.relpath(fork, tmp_path / "ci")}
@@ -150,6 +159,7 @@ def test_the_gate_holds_a_checkout_from_commit_to_commit(history, fork, tmp_path
     assert (result.returncode, "tool-keys-sorted" in result.stdout, "build (" in result.stdout) == (1, True, True)
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_serve_takes_a_checkout(fork, tmp_path):
     append(fork / CHAT, SORTS_TOOL_KEYS)
@@ -158,6 +168,7 @@ def test_serve_takes_a_checkout(fork, tmp_path):
     assert list(cell.causes) == SORTED
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_a_whole_server_runs_a_checkout(fork):
     append(fork / CHAT, SORTS_TOOL_KEYS)

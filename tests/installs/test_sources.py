@@ -64,6 +64,7 @@ def height(installed):
     return int(subprocess.check_output(command, env=installed.variables(), cwd="/"))
 
 
+@pytest.mark.engine
 def test_an_edit_of_the_same_size_in_the_same_second_is_what_runs(repository, tmp_path):
     first, written = install(repository, tmp_path), (repository / CODE).stat().st_mtime_ns
     assert height(first) == 1
@@ -75,6 +76,7 @@ def test_an_edit_of_the_same_size_in_the_same_second_is_what_runs(repository, tm
     assert not list(repository.rglob("*.pyc")) and list((tmp_path / "cache/bytecode").rglob("tide/*.pyc"))
 
 
+@pytest.mark.engine
 def test_the_same_code_has_the_same_hash_however_it_came(repository, tmp_path):
     (repository / "python/tide/.__init__.py.swp").touch()
     checkout, revision = install(repository, tmp_path), install(f"git+file://{repository}@main", tmp_path)
@@ -85,6 +87,7 @@ def test_the_same_code_has_the_same_hash_however_it_came(repository, tmp_path):
     assert moved.info.sha256 != revision.info.sha256
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize(
     ("dependencies", "six", "idna"),
     [
@@ -99,6 +102,7 @@ def test_a_checkout_gets_a_releases_pins_but_for_what_it_says(repository, tmp_pa
     assert install(repository, tmp_path).versions(["six", "idna"]) == {"six": six, "idna": idna}
 
 
+@pytest.mark.engine
 def test_only_a_declared_module_is_installed_when_it_is_missed(repository, tmp_path):
     declare(repository, "six", "iniconfig==2.0.0")
     installed, missed = install(repository, tmp_path), EngineError("No module named 'iniconfig'")

@@ -25,7 +25,7 @@ from route_parity.models.manifest import load_manifests
 from route_parity.models.template import Template, TemplateRefusal, Tokenizer
 from support import TOOL, ask, survivors
 
-pytestmark = pytest.mark.usefixtures("beside_another_transformers")
+pytestmark = [pytest.mark.engine, pytest.mark.usefixtures("beside_another_transformers")]
 
 NOW = datetime(2031, 2, 3, 4, 5)
 PLAIN = json.dumps(ask())

@@ -13,6 +13,8 @@ from route_parity.core.report import Changes
 from route_parity.reporting import html
 from sample_reports import cell, drift, report
 
+pytestmark = pytest.mark.browser
+
 QUIET = [
     "--disable-gpu",
     "--disable-quic",

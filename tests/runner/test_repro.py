@@ -11,6 +11,8 @@ from route_parity.checks.prompt.conversation import faults
 from route_parity.requests.catalog import load_cases
 from support import TOOL, ask, cli, serving
 
+pytestmark = pytest.mark.engine
+
 BARE_TOOL = {"type": "function", "function": {"name": "f"}}
 
 

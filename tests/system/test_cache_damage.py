@@ -116,6 +116,7 @@ def test_two_runs_that_find_the_damage_build_once_and_leave_the_folder_in_place_
     assert (seen_while_building, (folder / "extra").exists()) == (["as built"], False)
 
 
+@pytest.mark.engine
 def test_a_family_is_built_as_before_though_it_and_both_its_downloads_are_damaged(tmp_path, monkeypatch):
     manifest = load_manifests()["qwen3"]
     monkeypatch.setenv("ROUTE_PARITY_CACHE", str(tmp_path))

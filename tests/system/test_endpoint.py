@@ -1,4 +1,4 @@
-"""HTTP to one server, from many threads at once."""
+"""HTTP to one server."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ import pytest
 from httpcore._backends import sync
 
 from proxy import Answer, proxy
-from route_parity.system.endpoint import Access, Endpoint
+from route_parity.system.endpoint import Access, Endpoint, Reply
 
 
 @contextmanager
@@ -72,3 +72,8 @@ def test_a_closed_endpoint_sends_nothing():
         with pytest.raises(RuntimeError, match="closed"):
             endpoint.get("/")
     assert server.calls == []
+
+
+def test_a_refusal_reads_the_same_at_any_time():
+    reply = Reply(400, b'{"message": "Bad grammar: [13:45:35] no such type"}')
+    assert Endpoint("http://127.0.0.1").complaint(reply) == "HTTP 400: Bad grammar: no such type"

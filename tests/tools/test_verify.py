@@ -40,6 +40,7 @@ def test_comparing_no_prompt_fails():
     assert verify["exit_status"](Counter(["same refusal", "unsupported"])) == 2
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_a_weightless_engine_that_renders_otherwise_is_caught():
     # Only the weightless engine reads this variable.

@@ -65,6 +65,7 @@ def test_exempt_rows_neither_fail_nor_pass_a_route():
     assert status([row(kept=ALL)], "template") == 2
 
 
+@pytest.mark.engine
 def test_the_command_prints_the_table_and_fails_the_route_that_breaks_the_policy(tmp_path):
     families = ["--family", "gemma-4", "--family", "llama-3.1", "--release", "0.5.23"]
     result = cli(
@@ -82,6 +83,7 @@ def test_the_command_prints_the_table_and_fails_the_route_that_breaks_the_policy
     assert result.returncode == 1
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_template_kwargs_change_the_policy():
     settings = Settings(
@@ -93,6 +95,7 @@ def test_template_kwargs_change_the_policy():
     assert set(policies(survey(settings)).values()) == {"tool-cycle = template"}
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize(("policy", "exit_status"), [("template", 0), ("tool-cycle", 0), ("all", 1), ("none", 1)])
 def test_a_run_with_matching_prompts_still_fails_on_its_policy(live, policy, exit_status):
     report = route_parity.run(url=live, cases="basic/plain", require_retention=policy)
@@ -100,17 +103,20 @@ def test_a_run_with_matching_prompts_still_fails_on_its_policy(live, policy, exi
     assert len(report.failures) == 2 * exit_status
 
 
+@pytest.mark.engine
 def test_a_renderer_option_shows_in_the_policy(live):
     settings = Settings(url=live, routes=("chat,renderers@0.1.7",), renderer_options={"preserve_all_thinking": True})
     assert list(policies(survey(settings)).values()) == ["tool-cycle = template", "all"]
 
 
+@pytest.mark.engine
 def test_no_probe_is_sent_unless_a_policy_is_required(live):
     with proxy(live) as server:
         route_parity.run(url=server.url, cases="basic/plain")
     assert not [call for call in server.calls if b"The chart says" in call.raw]
 
 
+@pytest.mark.engine
 def test_a_route_that_refuses_a_probe_does_not_pass_as_none(live):
     def no_reasoning(call):
         return Answer({"error": "unknown field"}, 400) if call.is_chat("reasoning_content") else None
@@ -121,6 +127,7 @@ def test_a_route_that_refuses_a_probe_does_not_pass_as_none(live):
     assert "refuses a probe" in report.errors[0]
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize(("drops", "policy"), [(False, "tool-cycle = template"), (True, "none")])
 def test_counts_tell_the_policy_where_prompts_are_hidden(live, drops, policy):
     def gateway(call):
@@ -137,6 +144,7 @@ def test_counts_tell_the_policy_where_prompts_are_hidden(live, drops, policy):
     assert (policies(by_count)["qwen3", "chat"], by_count.errors) == (policy, [])
 
 
+@pytest.mark.engine
 def test_sies_queued_route_keeps_none():
     gate = survey(Settings(sie="0.10.1", families=("Qwen3.8-27B-FP8:thinking",), require_retention="template"))
     assert list(policies(gate).values()) == ["none", "all = template"]

@@ -15,9 +15,10 @@ import route_parity
 from proxy import CHAT, RESET, Answer, proxy
 from route_parity import ParityError
 from route_parity.engines.sglang.readout import prompt_ids
-from route_parity.runner.route_specs import parse_routes
 from route_parity.system import endpoint
 from support import COMMAND, TOOL, ask, cli, saved, write_requests
+
+pytestmark = pytest.mark.engine
 
 NO_DESCRIPTION = {"type": "function", "function": {"name": "tide"}}
 
@@ -268,25 +269,6 @@ def test_no_secret_reaches_any_output(live, tmp_path):
     written = [path.read_text() for path in (tmp_path / "reports").rglob("*") if path.is_file()]
     assert len(written) > 8 and "[hidden]" in saved(tmp_path / "reports")["cells"][0]["evidence"]["refusals"][1]
     assert not [text for text in written + [each.stdout + each.stderr for each in results] if "SECRET" in text]
-
-
-@pytest.mark.parametrize(
-    ("url", "shown"),
-    [
-        ("http://me:SECRET@host:80/v1/", "http://host:80/v1"),
-        ("http://host/?user=a@b.org&key=SECRET", "http://host"),
-        ("http://me:SECRET@[::1]:80/?next=http://x", "http://[::1]:80"),
-        ("http://me:pa,SECRET@host?key=a,SECRET", "http://host"),
-        ("http://me:SECRET/more@host", "http://[hidden]"),
-    ],
-)
-def test_a_route_is_named_without_its_credentials(url, shown):
-    assert list(map(str, parse_routes([f"chat={url},chat@1.0.1"]))) == [f"chat={shown}", "chat@1.0.1"]
-
-
-def test_a_refusal_reads_the_same_at_any_time():
-    reply = endpoint.Reply(400, b'{"message": "Bad grammar: [13:45:35] no such type"}')
-    assert endpoint.Endpoint("http://127.0.0.1").complaint(reply) == "HTTP 400: Bad grammar: no such type"
 
 
 def test_ctrl_c_during_a_hang_leaves_a_full_report(live, tmp_path):

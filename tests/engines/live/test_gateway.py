@@ -9,6 +9,8 @@ from route_parity.core.progress import SILENT
 from route_parity.installs.environment import environment
 from route_parity.system.process import Process, await_ready, listening, reserved_port
 
+pytestmark = pytest.mark.engine
+
 LOCK = Path(__file__).with_name("litellm-requirements.txt")
 KEY = "sk-route-parity-test-key-0123456789abcdef"
 NO_LOOK_UPS = {

@@ -21,6 +21,8 @@ from route_parity.models.template import Template
 from route_parity.system.endpoint import Endpoint
 from support import ask, by_id, survivors
 
+pytestmark = pytest.mark.engine
+
 OLD, NEW = "0.1.7", "0.1.12"
 ALL, BETWEEN = "preserve_all_thinking", "preserve_thinking_between_tool_calls"
 OLD_FAMILIES = ["qwen3", "qwen3.5", "qwen3.6", "glm-5"]

@@ -9,6 +9,8 @@ from proxy import proxy
 from route_parity.core.cell import apply_edits
 from support import ROOT, TOOL, ask, by_id, write_requests
 
+pytestmark = pytest.mark.engine
+
 OLDEST, *NEWER = DEFAULT_RELEASES
 STRICT = "strict-default-added"
 FINDINGS = [

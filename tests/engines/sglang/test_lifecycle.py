@@ -21,6 +21,8 @@ from route_parity.models.standin import stand_in_folder
 from route_parity.system import cache
 from support import COMMAND, ask, cli, survivors, write_requests
 
+pytestmark = pytest.mark.engine
+
 QUICK = ["--family", "qwen3", "--release", "0.5.10.post1"]
 
 

@@ -6,6 +6,8 @@ import route_parity
 from route_parity.core.cell import apply_edits
 from support import SMOLLM2, by_id
 
+pytestmark = pytest.mark.engine
+
 RELEASES = ("0.5.10.post1", "0.5.20", "0.5.23", "1.0.1")
 OLD, CACHED, MIDDLE, NEW = RELEASES
 

@@ -59,6 +59,7 @@ def run_checkout(project, hook):
     return result.returncode, saved(folder / "reports")
 
 
+@pytest.mark.engine
 def test_the_catalog_has_each_model_with_tools_and_each_way_to_render(session):
     families = session.families
     assert len({name.partition(":")[0] for name in families}) == 12
@@ -73,11 +74,13 @@ def test_the_catalog_has_each_model_with_tools_and_each_way_to_render(session):
     assert len(session.launchers[0].labels) == 1
 
 
+@pytest.mark.engine
 def test_a_family_outside_the_catalog_is_told_what_the_catalog_has(session):
     reason = session.launchers[0].lacks(session.library.family("llama-3.1"), sglang("0.5.20"))
     assert re.search(r"has no meta-llama/.* Its families are .*GLM-5\.3-Flash", reason)
 
 
+@pytest.mark.engine
 def test_the_command_for_a_live_cluster(session, tmp_path):
     """This profile is not loaded yet, and it hides the output that would show the prompt."""
     with session.launchers[0].serve(session.library.family("gemma-4-E2B-it"), sglang("0.5.20"), ["chat"]) as servers:
@@ -94,6 +97,7 @@ def test_the_command_for_a_live_cluster(session, tmp_path):
     assert (result.returncode, verdicts) == (0, {"tools/one": "same-count", "controls/effort/high": "refused"})
 
 
+@pytest.mark.engine
 def test_a_hook_in_a_checkouts_child_takes_effect_and_an_unknown_model_is_reported(checkout):
     known = (checkout / "models/zai-org__GLM-5.3-Flash.yaml").read_text()
     (checkout / "models/new.yaml").write_text(known.replace("zai-org/GLM-5.3-Flash", "example/New-7B"))
@@ -102,12 +106,14 @@ def test_a_hook_in_a_checkouts_child_takes_effect_and_an_unknown_model_is_report
     assert any("example/New-7B is not tested" in label for label in report["run"]["labels"])
 
 
+@pytest.mark.engine
 def test_a_hook_that_fails_to_load_is_never_passed_over(checkout):
     status, report = run_checkout(checkout, "\nraise RuntimeError('a broken hook')\n")
     assert (status, report["cells"][0]["verdict"]) == (2, "unmeasured")
     assert "a broken hook" in report["cells"][0]["note"]
 
 
+@pytest.mark.engine
 def test_it_keeps_to_loopback_and_to_its_own_files_and_ends_with_a_killed_run(tmp_path_factory):
     folder, scratch = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("t")
     theirs = {"HF_HOME": str(folder / "hf"), "SIE_IPC_SOCKET_PATH": str(folder / "ipc"), "TMPDIR": str(scratch)}
@@ -148,6 +154,7 @@ def test_a_bad_source_is_refused(given, message, tmp_path, monkeypatch):
         Sie(given)
 
 
+@pytest.mark.engine
 def test_without_its_python_the_error_says_what_to_do(monkeypatch):
     monkeypatch.setattr(needs, "PYTHON", "3.99")
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")

@@ -4,6 +4,8 @@ import pytest
 
 from support import cli, saved
 
+pytestmark = pytest.mark.engine
+
 QWEN, THINKING, OLD_QWEN, GEMMA = "Qwen3.8-27B-FP8", "Qwen3.8-27B-FP8:thinking", "Qwen3.5-4B", "gemma-4-31B-it"
 RESERIALIZED = {"function-keys-reordered", "strict-default-added", "defer-loading-added"}
 FINDINGS = [

@@ -11,6 +11,8 @@ from route_parity.checks.prompt import prover
 from route_parity.checks.prompt.causes import REWRITES
 from support import ask, serving
 
+pytestmark = pytest.mark.engine
+
 PLAYS = [*tools.PLAYS, *messages.PLAYS, *calls.PLAYS, *controls.PLAYS, *rendering.PLAYS]
 
 

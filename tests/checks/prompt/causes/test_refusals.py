@@ -7,6 +7,8 @@ from faults.play import forms_of, staged
 from faults.refusals import refusing
 from support import TOOL, ask
 
+pytestmark = pytest.mark.engine
+
 TOOLS_REFUSED = 'tools is [an object with type "function"]' + refusals.REFUSED
 
 

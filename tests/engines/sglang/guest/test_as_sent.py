@@ -14,11 +14,13 @@ MISSION = ["tools/*", "key-order/*", "roles/developer*"]
 HOOK = (GUEST / "as_sent.py").read_text()
 
 
+@pytest.mark.engine
 def test_with_the_hook_the_missions_cases_match_on_every_release_under_concurrency():
     report = route_parity.run(families=["qwen3.8"], cases=MISSION, fix="as-sent", concurrency=4)
     assert list(report.counts) == ["match"] and report.counts["match"] > 4 * 60
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 def test_with_the_hook_they_match_on_every_default_family():
     assert route_parity.run(cases=MISSION, fix="as-sent").counts.keys() == {"match", "unsupported"}
@@ -38,6 +40,7 @@ MUTATIONS = {
 }
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("cause", MUTATIONS)
 def test_each_part_of_the_hook_is_needed(tmp_path, monkeypatch, cause):
     part, without = MUTATIONS[cause]
@@ -48,6 +51,7 @@ def test_each_part_of_the_hook_is_needed(tmp_path, monkeypatch, cause):
     assert report.exit_status == 1 and cause in report.causes
 
 
+@pytest.mark.engine
 def test_the_hook_refuses_methods_that_it_does_not_recognise():
     program = (
         "from weightless import stubs; stubs.install()\n"

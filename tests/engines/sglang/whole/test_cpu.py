@@ -21,6 +21,8 @@ from route_parity.runner.opening import open_routes
 from route_parity.system.endpoint import Reply
 from support import SMOLLM2, TOOL, ask, by_id, survivors, write_requests
 
+pytestmark = pytest.mark.engine
+
 OLDEST = "0.5.10.post1"
 TOKENS = 4
 DEVELOPER = {

@@ -96,6 +96,7 @@ def test_gpus_that_the_environment_hides_are_not_used_unless_named(nvidia_smi, m
         assert session.launchers[0].environments() == {}
 
 
+@pytest.mark.engine
 def test_a_cuda_server_is_sglang_s_own_launcher_on_the_chosen_gpus(family):
     server = launch(family, gpus="2,3", tp=2)
     command, variables = server.command(4000), server.variables()
@@ -110,16 +111,19 @@ def test_a_cuda_server_is_sglang_s_own_launcher_on_the_chosen_gpus(family):
     assert last(launch(family, "dummy").command(4000), "--load-format") == "dummy"
 
 
+@pytest.mark.engine
 def test_a_user_s_flags_win_but_for_the_address(family):
     command = launch(family, flags=("--max-total-tokens", "999", "--host", "example.invalid")).command(4000)
     assert (last(command, "--max-total-tokens"), last(command, "--host")) == ("999", "127.0.0.1")
 
 
+@pytest.mark.engine
 def test_the_front_end_is_chosen_by_the_route_alone(family):
     assert launch(family).variables()["SGLANG_RUST_SERVER"] == "0"
     assert launch(family, rust=True).variables()["SGLANG_RUST_SERVER"] == "1"
 
 
+@pytest.mark.engine
 def test_a_build_without_the_rust_front_end_is_not_served_by_python_in_its_name(family):
     with pytest.raises(EngineError, match="has no Rust front end"):
         launch(family, install=front_end("0.5.10.post1"), rust=True)
@@ -135,6 +139,7 @@ def test_a_tiny_model_keeps_what_decides_rendering(family, tmp_path):
     assert "5120" in (family.folder / "config.json").read_text()
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 @pytest.mark.parametrize("release", DEFAULT_RELEASES)
 def test_the_release_s_own_parser_takes_the_cuda_flags(family, release):
@@ -149,6 +154,7 @@ def test_the_release_s_own_parser_takes_the_cuda_flags(family, release):
     assert "ports [4000, 4000]" in process.run([python, "-c", script, json.dumps(commands)], "refused", variables)
 
 
+@pytest.mark.engine
 @pytest.mark.slow
 @pytest.mark.parametrize("release", DEFAULT_RELEASES)
 def test_the_cuda_dependencies_resolve(tmp_path, release):

@@ -15,6 +15,8 @@ from route_parity.models.family import from_manifest
 from route_parity.models.manifest import load_manifests
 from support import ask, write_requests
 
+pytestmark = pytest.mark.engine
+
 # Loaded in place of the as-sent hook. A word in a request makes the engine call a stub at one point of its work.
 NEEDY_RELEASE = """
 import asyncio

@@ -68,6 +68,7 @@ def padded(tmp_path_factory):
     return folder
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("release", [DEFAULT_RELEASES[0], DEFAULT_RELEASES[-1]])
 def test_a_shared_vocabulary_gives_the_tokenizers_that_the_library_does(release, padded):
     python = front_end(release).python
@@ -79,6 +80,7 @@ def test_a_shared_vocabulary_gives_the_tokenizers_that_the_library_does(release,
     assert (len(alone), shared) == (4 * len(folders), alone)
 
 
+@pytest.mark.engine
 def test_a_remembered_encoding_is_not_used_under_other_options():
     python = front_end(DEFAULT_RELEASES[-1]).python
     command = [python, "-c", ENCODE, family("llama-3.1").folder]
@@ -91,6 +93,7 @@ def test_counts_ignore_the_truncation_and_padding_of_a_tokenizer_file(padded):
     assert odd == usual and 8 < len(usual) < 64
 
 
+@pytest.mark.engine
 def test_a_bad_schema_is_refused_by_every_fork_and_every_time(tmp_path):
     def with_minimum(value):
         parameters = {"type": "object", "properties": {"day": {"type": "integer", "minimum": value}}}
@@ -102,6 +105,7 @@ def test_a_bad_schema_is_refused_by_every_fork_and_every_time(tmp_path):
     assert refused == [False, True, True, False, True] * 2
 
 
+@pytest.mark.engine
 def test_pipelined_replies_come_in_order_whatever_their_size(live):
     bodies = [ask("tide " * size, model="any") for size in (1, 60_000, 3, 60_000, 2)]
     bodies.insert(2, {"messages": []})
