@@ -38,3 +38,19 @@ jobs:
         with:
           name: nightly
           path: reports/nightly/
+
+  slow-tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      # These tests install more releases than the gate does, so they keep a cache of their own.
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/route-parity
+          key: slow-engines-${{ hashFiles('harness/route_parity/**/locks/*', 'templates/*') }}
+          restore-keys: engines-${{ hashFiles('harness/route_parity/**/locks/*', 'templates/*') }}
+      - run: make test-slow
