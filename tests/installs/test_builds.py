@@ -16,6 +16,8 @@ from route_parity.engines.sglang.project import GUEST
 from route_parity.installs.environment import uv
 from support import cli, saved, serving
 
+pytestmark = pytest.mark.engine
+
 ONE_TOOL = ("--family", "qwen3", "--case", "tools/one")
 SORTED = ["tool-keys-sorted"]
 

@@ -1,4 +1,4 @@
-"""HTTP to one server, from many threads at once."""
+"""HTTP to one server."""
 
 import threading
 import time
@@ -10,7 +10,8 @@ import pytest
 from httpcore._backends import sync
 
 from proxy import Answer, proxy
-from route_parity.system.endpoint import Access, Endpoint
+from route_parity.engines.live.careful import CarefulEndpoint
+from route_parity.system.endpoint import Access, Endpoint, Reply
 
 
 @contextmanager
@@ -31,8 +32,7 @@ def pause_before(monkeypatch, owner, name, seconds):
     monkeypatch.setattr(owner, name, late)
 
 
-@pytest.mark.parametrize("concurrency", [1, 2, None])
-def test_no_thread_loses_its_reply_to_another_threads_check_of_the_connection(concurrency, monkeypatch):
+def test_no_thread_loses_its_reply_to_another_threads_check_of_the_connection(monkeypatch):
     # A thread sends after another has found its connection idle, and reads only after the other has polled it.
     pause_before(monkeypatch, httpcore.HTTP11Connection, "handle_request", 0.002)
     pause_before(monkeypatch, sync, "is_socket_readable", 0.01)
@@ -40,7 +40,7 @@ def test_no_thread_loses_its_reply_to_another_threads_check_of_the_connection(co
     numbers = list(range(16))
     with (
         answering(lambda call: Answer(call.body, 400)) as server,
-        closing(Endpoint(server.url, Access(), retries=0, concurrency=concurrency)) as endpoint,
+        closing(Endpoint(server.url, Access(), retries=0)) as endpoint,
         ThreadPoolExecutor(4) as pool,
     ):
         assert list(pool.map(lambda number: endpoint.post("/", number).json(), numbers)) == numbers
@@ -58,10 +58,10 @@ def test_a_server_gets_as_many_requests_at_once_as_allowed_and_no_more_connectio
 
     with (
         answering(answer_together) as server,
-        closing(Endpoint(server.url, Access(), retries=0, concurrency=concurrency)) as endpoint,
+        closing(CarefulEndpoint(server.url, Access(), threading.Semaphore(concurrency), retries=0)) as endpoint,
         ThreadPoolExecutor(12) as pool,
     ):
-        statuses = set(pool.map(lambda _: endpoint.get("/").status, range(36)))
+        statuses = set(pool.map(lambda _: endpoint.post("/", {}).status, range(36)))
     assert (statuses, len(connections)) == ({200}, concurrency)
 
 
@@ -72,3 +72,8 @@ def test_a_closed_endpoint_sends_nothing():
         with pytest.raises(RuntimeError, match="closed"):
             endpoint.get("/")
     assert server.calls == []
+
+
+def test_a_refusal_reads_the_same_at_any_time():
+    reply = Reply(400, b'{"message": "Bad grammar: [13:45:35] no such type"}')
+    assert Endpoint("http://127.0.0.1").complaint(reply) == "HTTP 400: Bad grammar: no such type"

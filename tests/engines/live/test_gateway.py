@@ -9,6 +9,8 @@ from route_parity.core.progress import SILENT
 from route_parity.installs.environment import environment
 from route_parity.system.process import Process, await_ready, listening, reserved_port
 
+pytestmark = pytest.mark.engine
+
 LOCK = Path(__file__).with_name("litellm-requirements.txt")
 KEY = "sk-route-parity-test-key-0123456789abcdef"
 NO_LOOK_UPS = {
@@ -44,7 +46,7 @@ def gateway(live, tmp_path_factory):
     with reserved_port() as port:
         command = [env.path / "bin/litellm", "--config", config, "--host", "127.0.0.1", "--port", str(port)]
         with Process(command, NO_LOOK_UPS | {"LITELLM_MASTER_KEY": KEY}) as process:
-            await_ready("LiteLLM", lambda: listening(port), process.alive, process.log_tail, 240)
+            await_ready("LiteLLM", lambda: listening(port), process.alive, process.log.tail, 240)
             yield f"http://127.0.0.1:{port}"
 
 

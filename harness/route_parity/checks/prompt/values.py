@@ -26,11 +26,15 @@ def hashed_key(key: str) -> str:
 
 
 def is_finite(value: Any) -> bool:
-    if isinstance(value, dict):
-        return all(map(is_finite, value.values()))
-    if isinstance(value, list):
-        return all(map(is_finite, value))
-    return not isinstance(value, float) or math.isfinite(value)
+    """Without recursion: JSON inside a string, such as a call's arguments, may be nested to any depth."""
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, dict | list):
+            waiting += each.values() if isinstance(each, dict) else each
+        elif isinstance(each, float) and not math.isfinite(each):
+            return False
+    return True
 
 
 def _kind_of_number(value: float) -> str:

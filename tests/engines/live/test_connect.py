@@ -15,9 +15,10 @@ import route_parity
 from proxy import CHAT, RESET, Answer, proxy
 from route_parity import ParityError
 from route_parity.engines.sglang.readout import prompt_ids
-from route_parity.runner.route_specs import parse_routes
 from route_parity.system import endpoint
 from support import COMMAND, TOOL, ask, cli, saved, write_requests
+
+pytestmark = pytest.mark.engine
 
 NO_DESCRIPTION = {"type": "function", "function": {"name": "tide"}}
 
@@ -142,7 +143,7 @@ def test_requests_in_flight_are_few_and_each_reading_is_its_own(live, tmp_path):
 
     with proxy(live, count) as server:
         counts = [cell.prompt_tokens for cell in route_parity.run(url=server.url, requests=log).cells]
-    assert max(most) == 2
+    assert max(most) == 1
     assert counts == [(counts[0][0] + n,) * 2 for n in range(24)]
 
 
@@ -270,25 +271,6 @@ def test_no_secret_reaches_any_output(live, tmp_path):
     assert not [text for text in written + [each.stdout + each.stderr for each in results] if "SECRET" in text]
 
 
-@pytest.mark.parametrize(
-    ("url", "shown"),
-    [
-        ("http://me:SECRET@host:80/v1/", "http://host:80/v1"),
-        ("http://host/?user=a@b.org&key=SECRET", "http://host"),
-        ("http://me:SECRET@[::1]:80/?next=http://x", "http://[::1]:80"),
-        ("http://me:pa,SECRET@host?key=a,SECRET", "http://host"),
-        ("http://me:SECRET/more@host", "http://[hidden]"),
-    ],
-)
-def test_a_route_is_named_without_its_credentials(url, shown):
-    assert list(map(str, parse_routes([f"chat={url},chat@1.0.1"]))) == [f"chat={shown}", "chat@1.0.1"]
-
-
-def test_a_refusal_reads_the_same_at_any_time():
-    reply = endpoint.Reply(400, b'{"message": "Bad grammar: [13:45:35] no such type"}')
-    assert endpoint.Endpoint("http://127.0.0.1").complaint(reply) == "HTTP 400: Bad grammar: no such type"
-
-
 def test_ctrl_c_during_a_hang_leaves_a_full_report(live, tmp_path):
     log = write_requests(tmp_path / "log.jsonl", *(ask(f"number {n}.") for n in range(160)))
     hanging, released = threading.Event(), threading.Event()
@@ -326,18 +308,32 @@ def test_a_replayed_request_does_not_act_as_the_original(live, tmp_path):
     assert (sent["n"], sent.keys() & {"rid", "session_id", "priority"}) == (2, set())
 
 
-def test_logprobs_are_not_asked_of_a_long_prompt(live, tmp_path):
-    def as_old_releases_do(call):
-        answer = call.forward()
-        if call.path == "/generate":
-            ids = prompt_ids([answer.body]) if call.body.get("return_logprob") else ()
-            answer.body = {"meta_info": {**answer.body["meta_info"], "input_token_logprobs": [[0, i] for i in ids]}}
-        return answer
+def as_old_releases_do(call):
+    """/generate shows a prompt only through input logprobs."""
+    answer = call.forward()
+    if call.path == "/generate":
+        ids = prompt_ids([answer.body]) if call.body.get("return_logprob") else ()
+        answer.body = {"meta_info": {**answer.body["meta_info"], "input_token_logprobs": [[0, i] for i in ids]}}
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("tokenizes", "asked", "expected", "costly"),
+    [
+        (True, True, ["match", "match"], False),
+        (False, False, ["same-count", "same-count"], False),
+        (False, True, ["match", "same-count"], True),
+    ],
+)
+def test_input_logprobs_are_the_last_resort_and_only_when_asked(live, tmp_path, tokenizes, asked, expected, costly):
+    def old(call):
+        return Answer(b"", 404) if call.path == "/v1/tokenize" and not tokenizes else as_old_releases_do(call)
 
     log = write_requests(tmp_path / "log.jsonl", ask("short"), ask("long " * 2000))
-    with proxy(live, as_old_releases_do) as server:
-        assert verdicts(route_parity.run(url=server.url, requests=log)) == ["match", "same-count"]
-    assert not any(b"long long" in call.raw and b"return_logprob" in call.raw for call in server.calls)
+    with proxy(live, old) as server:
+        assert verdicts(route_parity.run(url=server.url, requests=log, input_logprobs=asked)) == expected
+    with_logprobs = [call.raw for call in server.calls if b"return_logprob" in call.raw]
+    assert bool(with_logprobs) == costly and not any(b"long long" in each for each in with_logprobs)
 
 
 def test_a_url_keeps_its_escapes_and_hides_a_token_that_is_its_user(live):

@@ -21,6 +21,8 @@ from route_parity.runner.opening import open_routes
 from route_parity.system.endpoint import Reply
 from support import SMOLLM2, TOOL, ask, by_id, survivors, write_requests
 
+pytestmark = pytest.mark.engine
+
 OLDEST = "0.5.10.post1"
 TOKENS = 4
 DEVELOPER = {
@@ -132,7 +134,7 @@ def test_the_rust_front_end_is_read_and_leaves_nothing_behind(monkeypatch):
             reply = server.endpoint.post("/v1/chat/completions", ask(model=server.model, max_tokens=1)).json()
             prompt = session.library.tokenizer("qwen3.8").decode(server.prompt_ids([reply]))
             assert "<|im_start|>user\nWhen is high tide?<|im_end|>" in prompt
-            assert server.cannot_serve(ask(seed=1)) and not server.cannot_serve(ask())
+            assert server.withheld(ask(seed=1, temperature=0.5)) == ["seed"]
             processes = server_processes()
             port = int(server.endpoint.name.rpartition(":")[2])
             (serving,) = [each for each in processes if any(at.port == port for at in listeners([each]))]
