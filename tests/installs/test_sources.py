@@ -124,6 +124,7 @@ def patched_six(folder, text):
     return wheel
 
 
+@pytest.mark.engine
 @pytest.mark.parametrize("by_uv_source", [False, True])
 def test_a_dependency_that_is_patched_again_under_one_address_is_what_runs(repository, tmp_path, by_uv_source):
     (repository / CODE).write_text("from six import HEIGHT\n")
