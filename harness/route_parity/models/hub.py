@@ -18,13 +18,18 @@ def download(model: str, progress: Progress, *, code: bool = False, weights: boo
 
     disable_progress_bars()
     repo, _, revision = model.partition("@")
+    wanted = list(_PROMPT_FILES)
+    if code:
+        wanted.append("*.py")
+    if weights:
+        wanted += _WEIGHTS
     try:
         with progress.step(f"Fetching the {'weights' if weights else 'tokenizer and config'} of {model}"):
             folder = snapshot_download(
                 repo,
                 revision=revision or None,
-                allow_patterns=_PROMPT_FILES + ["*.py"] * code + _WEIGHTS * weights,
-                ignore_patterns=[pattern for pattern in _UNRELATED if not (weights and pattern in _WEIGHTS)],
+                allow_patterns=wanted,
+                ignore_patterns=[pattern for pattern in _UNRELATED if pattern not in wanted],
             )
     except Exception as error:  # The client raises its own errors, its HTTP library's, and ValueError.
         # The error may quote HF_ENDPOINT or a proxy's URL.
