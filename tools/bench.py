@@ -147,6 +147,20 @@ class Bench:
         pairs = [(against("./fork"), against("1.0.1")) for _ in range(5)]
         ratio("one family: an edited checkout / a release", *map(median, zip(*pairs, strict=True)))
 
+    def whole(self) -> None:
+        run = (COMMAND, "run", "--engine", "cpu", "--family", "qwen3", "--family", "llama-3.1", "--release", "1.0.1")
+
+        def seconds_and_cells(*flags: str) -> tuple[float, object]:
+            seconds = self.measure(*run, *self.selection, *flags).seconds
+            return seconds, json.loads((self.folder / "reports/report.json").read_bytes())["cells"]
+
+        self.measure(*run, "--case", "basic/plain")
+        in_turn, cells = seconds_and_cells("--servers", "1", "--concurrency", "1")
+        at_once, same_cells = seconds_and_cells()
+        if cells != same_cells:
+            sys.exit("whole servers gave other cells at once than one after another")
+        ratio("whole servers on the CPU, two families: one after another / at once", in_turn, at_once)
+
     def numbered_log(self, size: int) -> str:
         """No two requests are the same, so that no cache helps."""
 
@@ -228,7 +242,7 @@ def ratio(what: str, first: float, second: float) -> None:
     print(f"{what}: {first:.2f} s / {second:.2f} s = {first / second:.2f}", flush=True)
 
 
-PARTS = ("matrix", "pipelining", "repro", "start", "prompt", "checkout", "sie", "gate", "log")
+PARTS = ("matrix", "pipelining", "repro", "start", "prompt", "checkout", "sie", "whole", "gate", "log")
 
 
 @click.command()

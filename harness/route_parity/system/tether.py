@@ -4,6 +4,9 @@ Usage: tether.py LIFELINE_FD SCRATCH_DIR COMMAND...
 
 The harness holds the other end of the lifeline pipe. The kernel closes it however the harness ends,
 SIGKILL included.
+
+A command may list files of its own in /dev/shm, to be removed then: a line `PID NAME` for each, in the file
+`shared-memory` of its scratch folder.
 """
 
 import ctypes
@@ -14,7 +17,9 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
+SHARED_MEMORY_CLAIMS = "shared-memory"
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -27,6 +32,18 @@ def end_descendants() -> None:
                 process.kill()
         with suppress(ChildProcessError):
             os.wait()
+
+
+def remove_shared_memory(claims: Path) -> None:
+    with suppress(OSError):
+        # What follows the last line is unfinished, and so names some other file.
+        for line in claims.read_text().split("\n")[:-1]:
+            pid, _, name = line.partition(" ")
+            # Ours have all ended. A file that is named for a pid belongs to whoever has that pid now.
+            if f"_{pid}_" in name and Path("/proc", pid).exists():
+                continue
+            with suppress(OSError):
+                Path("/dev/shm", Path(name).name).unlink()
 
 
 def main(lifeline: str, scratch: str, *command: str) -> None:
@@ -48,6 +65,7 @@ def main(lifeline: str, scratch: str, *command: str) -> None:
         print(error, file=sys.stderr)
     finally:
         end_descendants()
+        remove_shared_memory(Path(scratch, SHARED_MEMORY_CLAIMS))
         shutil.rmtree(scratch, ignore_errors=True)
     os._exit(status if status >= 0 else 128 - status)
 

@@ -14,18 +14,30 @@ from route_parity.engines.sglang.flags import without_flags
 from route_parity.engines.sglang.launcher import model_flags
 from route_parity.engines.sglang.project import GUEST
 from route_parity.engines.sglang.whole import tiny
+from route_parity.engines.sglang.whole.ranks import ranks_of
 from route_parity.installs.install import Install
 from route_parity.models.family import Family
 from route_parity.system.process import LOOPBACK
+from route_parity.system.tether import SHARED_MEMORY_CLAIMS
 
 Weights = Literal["real", "dummy", "tiny"]
 
-# Requests come one at a time and are short. With no prefix cache, an answer does not depend on earlier ones.
+_IN_FLIGHT = 4
 _ALWAYS = (
-    "--max-running-requests 4 --disable-radix-cache --disable-hybrid-swa-memory --skip-server-warmup --sleep-on-idle"
+    # With no prefix cache, an answer does not depend on earlier ones.
+    "--disable-radix-cache --disable-hybrid-swa-memory --skip-server-warmup --sleep-on-idle",
+    # flashinfer compiles its sampler at the first request that is not greedy, for longer than a reply may take.
+    "--sampling-backend pytorch",
 )
-_NEEDS_PREFIX_CACHE = re.compile("--(enable-hierarchical-cache|enable-lmcache|hicache-.*)")
-_ON_CPU = "--device cpu --sampling-backend pytorch --disable-overlap-schedule --mem-fraction-static 0.5 --dtype float32"
+_NEEDS_PREFIX_CACHE = "enable-hierarchical-cache|enable-lmcache|hicache-.*"
+# Each of our servers has GPUs and ports of its own, on this one machine.
+_PLACES_THE_SERVER = "base-gpu-id|gpu-id-step|nccl-port|nccl-init-addr|dist-init-addr|nnodes|node-rank"
+_DROPPED = re.compile(f"--({_NEEDS_PREFIX_CACHE}|{_PLACES_THE_SERVER})")
+_ON_CPU = "--device cpu --disable-overlap-schedule --dtype float32"
+# SGLang refuses triton for these, whose first layer may have no attention.
+_NOT_WITH_TRITON = ("NemotronH", "Lfm2")
+# Each of these pools is otherwise as large as the machine, in each process of each server.
+_THREAD_POOLS = ("OMP_NUM_THREADS", "RAYON_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS")
 _LOOPBACK_ONLY = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
 
 
@@ -40,6 +52,8 @@ class Launch:
     scratch: Path
     rust: bool = False
     as_sent: bool = False
+    gpus: tuple[str, ...] = ()
+    """Its own, among those of the run."""
 
     def __post_init__(self) -> None:
         # A build that does not know the variable would serve with Python, and pass for Rust.
@@ -55,6 +69,11 @@ class Launch:
     def on_cpu(self) -> bool:
         return self.options.device == "cpu"
 
+    @property
+    def lanes(self) -> int:
+        """A full-size model takes one request at a time: what it generates could depend on the rest of a batch."""
+        return _IN_FLIGHT if self.weights == "tiny" else 1
+
     def _source_has(self, file: str, text: str) -> bool:
         """A fork's version says little about its code."""
         path = self.install.packages[0] / file
@@ -68,13 +87,15 @@ class Launch:
     def command(self, port: int) -> list[str]:
         """The family's and the user's flags come after the defaults, and so win."""
         program = [str(GUEST / "as_sent.py")] if self.as_sent else ["-m", "sglang.launch_server"]
-        own = [*without_flags(_NEEDS_PREFIX_CACHE, self.flags), *model_flags(self.family, self.scratch)]
+        own = [*without_flags(_DROPPED, self.flags), *model_flags(self.family, self.scratch)]
         return [str(self.install.python), *program, *self._defaults(), *own, "--host", LOOPBACK, "--port", str(port)]
 
     def _defaults(self) -> list[str]:
         # A small cache leaves room on the GPU for the other route's server. Longer prompts take a CPU minutes.
         tokens = 8192 if self.on_cpu and self.weights != "tiny" else 65536
-        flags = [_ALWAYS, f"--max-total-tokens {tokens}"]
+        # SGLang divides them among the data-parallel ranks.
+        requests = _IN_FLIGHT * ranks_of(self.flags, self.options.tp).data_parallel
+        flags = [*_ALWAYS, f"--max-total-tokens {tokens} --max-running-requests {requests}"]
         # Capturing graphs takes longer than all the requests do.
         if self._source_has("srt/server_args.py", '"--disable-piecewise-cuda-graph"'):
             flags.append("--disable-cuda-graph --disable-piecewise-cuda-graph")
@@ -83,15 +104,21 @@ class Launch:
         if self.on_cpu:
             flags.append(_ON_CPU)
         if self.weights == "tiny":
-            # It has no attention, so any backend will do that every architecture's checks accept.
-            flags.append(f"--attention-backend {'intel_amx' if self.on_cpu else 'triton'}")
+            # SGLang counts the memory that other servers take while it loads as its own. The cache is capped anyway.
+            flags.append(f"--mem-fraction-static 0.95 --attention-backend {self._tiny_attention()}")
         elif self.on_cpu:
-            flags.append("--attention-backend torch_native")
+            flags.append("--mem-fraction-static 0.5 --attention-backend torch_native")
         if self.weights != "real":
             flags.append("--load-format dummy")
         if self.options.tp:
             flags.append(f"--tp-size {self.options.tp}")
         return [*" ".join(flags).split(), *self._template_for_rust()]
+
+    def _tiny_attention(self) -> str:
+        """It has no attention, so any backend will do that the checks for its architecture accept."""
+        if self.on_cpu:
+            return "intel_amx"
+        return "torch_native" if tiny.architecture(self.family).startswith(_NOT_WITH_TRITON) else "triton"
 
     def _template_for_rust(self) -> list[str]:
         """At first the Rust front end looked for a template only in `tokenizer_config.json`."""
@@ -108,6 +135,7 @@ class Launch:
             # Nothing is imported from the model's folder, which the server runs beside.
             "PYTHONSAFEPATH": "1",
             "ROUTE_PARITY_PROMPTS": str(self.prompts),
+            "ROUTE_PARITY_SHARED_MEMORY": str(self.scratch / SHARED_MEMORY_CLAIMS),
             # Otherwise torch's rendezvous listens on every interface.
             "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE": f"file://{self.scratch}/rendezvous",
             "SGLANG_RUST_SERVER": str(int(self.rust)),
@@ -115,6 +143,9 @@ class Launch:
         if self.weights == "tiny":
             variables["SGLANG_EXTERNAL_MODEL_PACKAGE"] = "tiny_model"
             variables["ROUTE_PARITY_ARCHITECTURE"] = tiny.architecture(self.family)
+            # Servers that share GPUs leave them unevenly full, which SGLang would refuse under --tp.
+            variables["SGLANG_ENABLE_TP_MEMORY_INBALANCE_CHECK"] = "0"
+            variables |= {name: os.environ.get(name, "1") for name in _THREAD_POOLS}
         if self.on_cpu:
             variables |= frontend.WITHOUT_GPU | {
                 # OpenBLAS's threads spin while they wait: on a busy machine, each token then takes seconds.
@@ -124,7 +155,9 @@ class Launch:
             }
             if older(self.install.build.version, "0.5.20"):
                 variables["ROUTE_PARITY_MASK_ON_CPU"] = "1"
-        elif self.options.gpus:
-            # CUDA then numbers them as nvidia-smi does.
-            variables |= {"CUDA_VISIBLE_DEVICES": self.options.gpus, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+        else:
+            variables["CUDA_VISIBLE_DEVICES"] = ",".join(self.gpus)
+            if self.options.gpus or "CUDA_VISIBLE_DEVICES" not in os.environ:
+                # The indexes are nvidia-smi's, and CUDA then numbers the GPUs as it does.
+                variables["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
         return variables

@@ -1,8 +1,9 @@
 """Starts whole servers for a family and a build, waits for them, and ends them."""
 
 import shutil
+import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +14,15 @@ from route_parity.engines.base.engine import LaunchOptions
 from route_parity.engines.base.server import Server
 from route_parity.engines.sglang.launcher import SglangLauncher
 from route_parity.engines.sglang.public_flags import hidden_texts
-from route_parity.engines.sglang.whole import cpu, cuda, tiny
+from route_parity.engines.sglang.whole import cpu, cuda, host, tiny
+from route_parity.engines.sglang.whole.capacity import Capacity
+from route_parity.engines.sglang.whole.gpus import chosen_gpus
 from route_parity.engines.sglang.whole.launch import Launch, Weights
-from route_parity.engines.sglang.whole.leftovers import unlink_shared_memory
+from route_parity.engines.sglang.whole.ranks import ranks_of
 from route_parity.engines.sglang.whole.server import NOISE, DecliningServer, WholeServer
 from route_parity.engines.sglang.whole.tap import TappedEndpoint
 from route_parity.installs.builds import Build
+from route_parity.installs.names import BuildName
 from route_parity.installs.needs import Needs
 from route_parity.models import hub
 from route_parity.models.family import Family
@@ -38,16 +42,29 @@ class Whole(SglangLauncher):
         super().__init__(options, progress)
         assert options.whole
         self._whole = options.whole
-        if self._whole.device == "cuda":
-            cuda.check_gpus(self._whole.gpus, self._whole.tp)
+        self._gpus = chosen_gpus(self._whole.gpus) if self._whole.device == "cuda" else []
+        self._capacity = Capacity(self._gpus)
+        self._capacity.check(self._ranks(self.user_flags))
+        self._labelling = threading.Lock()
         self._running: set[Process] = set()
         self._closed = False
 
     def needs(self) -> Needs:
         return cpu.CpuNeeds() if self._whole.device == "cpu" else cuda.CudaNeeds()
 
+    def _ranks(self, flags: Sequence[str]) -> int:
+        # SGLang's config file may ask for any number of GPUs.
+        if self._gpus and "--config" in flags:
+            return len(self._gpus)
+        return ranks_of(flags, self._whole.tp).count
+
+    def check_host(self, builds: Collection[BuildName]) -> None:
+        if self._gpus:
+            host.check_host(builds, self.progress)
+
     def servers_at_once(self, *, named_models: bool) -> int:
-        return 1
+        all_tiny = not named_models and self._whole.weights != "real"
+        return self._capacity.servers(self._ranks(self.user_flags), tiny=all_tiny)
 
     def servers_for(self, kinds: Collection[str]) -> int:
         return len({kind == "rust" for kind in kinds})
@@ -90,7 +107,8 @@ class Whole(SglangLauncher):
             scratch = new_scratch()
             stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             loaded = self._as_loaded(family, weights, scratch)
-            launch = Launch(self._whole, install, loaded, flags, weights, scratch, rust, self.options.as_sent)
+            gpus = stack.enter_context(self._capacity.gpus_for(self._ranks(flags), tiny=weights == "tiny"))
+            launch = Launch(self._whole, install, loaded, flags, weights, scratch, rust, self.options.as_sent, gpus)
             port = stack.enter_context(reserved_port())
             notes = stack.enter_context(launch.prompts.open("a+b", buffering=0))
             process = Process(launch.command(port), launch.variables(), scratch=scratch, secrets=hidden_texts(flags))
@@ -99,13 +117,16 @@ class Whole(SglangLauncher):
             stack.callback(self._running.discard, process)
             if self._closed:
                 raise EngineError("the run has ended")
-            endpoint = TappedEndpoint(_url(port), notes, timeout=self.options.timeout, alive=process.alive)
+            endpoint = TappedEndpoint(
+                _url(port), notes, overlap=launch.lanes > 1, timeout=self.options.timeout, alive=process.alive
+            )
             stack.callback(endpoint.close)
             if reason := self._await(launch.name, process, port):
                 yield DecliningServer(endpoint, family.model, reason)
                 return
             if weights in _LABELS:
-                self.labels = tuple(sorted({*self.labels, _LABELS[weights]}))
+                with self._labelling:
+                    self.labels = tuple(sorted({*self.labels, _LABELS[weights]}))
             yield WholeServer(endpoint, launch, process, self.options.logs)
 
     def _await(self, name: str, process: Process, port: int) -> str | None:
@@ -127,16 +148,18 @@ class Whole(SglangLauncher):
                 return endpoint.post("/generate", first).status == 200
             return False
 
+        def log() -> str:
+            # A server that we ended, or that declines its model, has not failed.
+            failed = not self._closed and _NO_RUST_PIPELINE not in process.log.end()
+            return process.log.of_failure(name, self.options.logs if failed else None, NOISE)
+
         try:
             with self.progress.step(f"Starting {name}"):
-                await_ready(
-                    name, ready, process.alive, lambda: process.log.of_failure(name, self.options.logs, NOISE), seconds
-                )
+                await_ready(name, ready, process.alive, log, seconds)
         except EngineError:
             if _NO_RUST_PIPELINE not in process.log.end():
                 raise
             return "this release's Rust front end does not serve this multimodal model"
-        unlink_shared_memory(process.scratch)
         return None
 
 

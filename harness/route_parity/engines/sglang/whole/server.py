@@ -29,6 +29,7 @@ class WholeServer(SglangServer):
     def __init__(self, endpoint: TappedEndpoint, launch: Launch, process: Process, logs: Path | None) -> None:
         super().__init__(endpoint, replace(describe(endpoint), version=launch.install.build.release))
         self._tap, self._launch, self._process, self._logs = endpoint, launch, process, logs
+        self.lanes = launch.lanes
         reply = endpoint.get("/server_info")
         capacity = whole_number(find([reply.json()], ("max_total_num_tokens",)))
         if capacity is None:

@@ -3,6 +3,7 @@
 import functools
 import importlib.machinery
 import importlib.util
+import inspect
 import json
 import os
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from after_import import after_import
+from shared_memory_claims import claim_shared_memory
 
 
 def note_prompts(module: Any) -> None:
@@ -23,10 +25,28 @@ def note_prompts(module: Any) -> None:
     def noting(self: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         if request.input_ids is not None:
             with notes.open("ab", buffering=0) as out:
-                out.write(f"{json.dumps(list(request.input_ids))}\n".encode())
+                out.write(f"{json.dumps([str(request.rid), list(request.input_ids)])}\n".encode())
         return handle(self, request, *args, **kwargs)
 
     module.Scheduler.handle_generate_request = noting
+
+
+def separate_rendezvous(module: Any) -> None:
+    """Each replica of `--dp` is a world of its own. SGLang gives each a port to meet at, so that names its file."""
+    construct = module.Scheduler.__init__
+
+    @functools.wraps(construct)
+    def constructing(*args: Any, **kwargs: Any) -> None:
+        ports = inspect.signature(construct).bind(*args, **kwargs).arguments.get("port_args")
+        os.environ["SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE"] += f"-{getattr(ports, 'nccl_port', '')}"
+        construct(*args, **kwargs)
+
+    module.Scheduler.__init__ = constructing
+
+
+def change_scheduler(module: Any) -> None:
+    note_prompts(module)
+    separate_rendezvous(module)
 
 
 def mask_on_cpu(module: Any) -> None:
@@ -46,7 +66,8 @@ def run_own_sitecustomize() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-after_import("sglang.srt.managers.scheduler", note_prompts)
+claim_shared_memory()
+after_import("sglang.srt.managers.scheduler", change_scheduler)
 if os.environ.get("ROUTE_PARITY_MASK_ON_CPU"):
     after_import("sglang.srt.constrained.xgrammar_backend", mask_on_cpu)
 run_own_sitecustomize()
