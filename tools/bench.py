@@ -152,7 +152,9 @@ class Bench:
 
         def seconds_and_cells(*flags: str) -> tuple[float, object]:
             seconds = self.measure(*run, *self.selection, *flags).seconds
-            return seconds, json.loads((self.folder / "reports/report.json").read_bytes())["cells"]
+            cells = json.loads((self.folder / "reports/report.json").read_bytes())["cells"]
+            # The command that repeats a cell has the flags in it.
+            return seconds, [cell | {"repro": None} for cell in cells]
 
         self.measure(*run, "--case", "basic/plain")
         in_turn, cells = seconds_and_cells("--servers", "1", "--concurrency", "1")

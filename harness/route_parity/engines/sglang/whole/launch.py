@@ -34,7 +34,7 @@ _NEEDS_PREFIX_CACHE = "enable-hierarchical-cache|enable-lmcache|hicache-.*"
 _PLACES_THE_SERVER = "base-gpu-id|gpu-id-step|nccl-port|nccl-init-addr|dist-init-addr|nnodes|node-rank"
 _DROPPED = re.compile(f"--({_NEEDS_PREFIX_CACHE}|{_PLACES_THE_SERVER})")
 _ON_CPU = "--device cpu --disable-overlap-schedule --dtype float32"
-# SGLang refuses triton for these, whose first layer may have no attention.
+# Some releases refuse triton for these, whose first layer may have no attention.
 _NOT_WITH_TRITON = ("NemotronH", "Lfm2")
 # Each of these pools is otherwise as large as the machine, in each process of each server.
 _THREAD_POOLS = ("OMP_NUM_THREADS", "RAYON_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS")

@@ -4,7 +4,7 @@ A server removes them only when it exits by itself, and ours are killed. Once on
 files from those of another.
 """
 
-import _posixshmem
+import _posixshmem  # type: ignore[import-not-found]
 import functools
 import os
 from contextlib import suppress
@@ -36,7 +36,7 @@ def _claim_segments() -> None:
     """Those of `multiprocessing.shared_memory`."""
     shm_open = _posixshmem.shm_open
 
-    def claiming(path: str, flags: int, mode: int = 0o777) -> int:
+    def claiming(path: str, flags: int, mode: int = 0o777) -> Any:
         if flags & os.O_CREAT:
             _claim_if_new(path.lstrip("/"))
         return shm_open(path, flags, mode)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from after_import import after_import
-from shared_memory_claims import claim_shared_memory
+from shared_memory_claims import claim_shared_memory  # type: ignore[import-not-found]
 
 
 def note_prompts(module: Any) -> None:
