@@ -18,7 +18,7 @@ from route_parity.installs.names import BuildName
 from route_parity.system import process
 
 _CUDA_13_SINCE = "0.5.13"
-# Earlier releases install an nvcc too, but never look for it.
+# 1.0.1 falls back on an nvcc that it installs, and 0.5.23 does not. Any between them is given the benefit of the doubt.
 _OWN_NVCC_SINCE = "0.5.24"
 _FIRST_DRIVER = {12: 525, 13: 580}
 _NO_INSTALL = "A host that has SGLang already needs no install: give its environment, as in --release /opt/venv."
