@@ -38,6 +38,7 @@ def test_innocent():
 """
 
 
+@pytest.mark.engine
 def test_an_unmarked_test_that_needs_an_engine_is_told_the_mark(tmp_path):
     shutil.copy(ROOT / "tests/conftest.py", tmp_path)
     (tmp_path / "test_unmarked.py").write_text(TESTS)

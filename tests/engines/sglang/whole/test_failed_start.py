@@ -85,6 +85,7 @@ def test_a_server_that_crashes_or_is_stopped_leaves_only_what_is_another_s(anoth
     assert existing([*made, anothers.name]) == [anothers.name]
 
 
+@pytest.mark.engine
 def test_a_harness_that_is_killed_leaves_nothing_either(anothers):
     command, variables, scratch = launch(anothers)
     order = json.dumps([command, variables, str(scratch)])

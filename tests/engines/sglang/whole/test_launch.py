@@ -1,30 +1,28 @@
-"""What can be checked of a whole server without starting one, and so all that is checked of `--engine cuda`."""
+"""What can be checked of a whole server without starting one."""
 
 import json
 import os
 import re
 import sys
+from dataclasses import replace
 from importlib.metadata import PathDistribution
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
-from internals import DEFAULT_RELEASES, front_end, session_of, sglang
+from internals import DEFAULT_RELEASES, front_end, session_of
 from route_parity.core.errors import EngineError, ParityError
-from route_parity.core.progress import SILENT
 from route_parity.engines.base.engine import WholeServerOptions
 from route_parity.engines.sglang.frontend import FrontEndNeeds
-from route_parity.engines.sglang.whole import cpu, cuda, tiny
+from route_parity.engines.sglang.whole import cuda, tiny
 from route_parity.engines.sglang.whole.launch import Launch
 from route_parity.installs.environment import uv
-from route_parity.installs.install import Install
 from route_parity.installs.needs import by_name
 from route_parity.models.family import Family
-from route_parity.system import process
 from support import SMOLLM2, cli
 
-TWO_GPUS = "echo '0, GPU-aa'; echo '1, GPU-bb'"
+TWO_GPUS = "echo '0, GPU-aa, 81000'; echo '1, GPU-bb, 81000'"
 
 
 @pytest.fixture
@@ -39,14 +37,10 @@ def family(tmp_path):
 
 
 @pytest.fixture
-def nvidia_smi(tmp_path, monkeypatch):
-    def install(script):
-        (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "nvidia-smi").chmod(0o755)
-
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    return install
+def nvidia_smi(gpu_host, monkeypatch):
+    # What the disk holds is the subject of other tests.
+    monkeypatch.setattr("route_parity.engines.sglang.whole.host.disk_faults", lambda builds: [])
+    return lambda script: gpu_host.program("nvidia-smi", script)
 
 
 def launch(family, weights="real", install=None, rust=False, flags=(), **options):
@@ -98,7 +92,7 @@ def test_gpus_that_the_environment_hides_are_not_used_unless_named(nvidia_smi, m
 
 @pytest.mark.engine
 def test_a_cuda_server_is_sglang_s_own_launcher_on_the_chosen_gpus(family):
-    server = launch(family, gpus="2,3", tp=2)
+    server = replace(launch(family, tp=2), gpus=("2", "3"))
     command, variables = server.command(4000), server.variables()
     assert command[:3] == [str(server.install.python), "-m", "sglang.launch_server"]
     assert (last(command, "--tp-size"), last(command, "--model-path")) == ("2", "harbour/Tide")
@@ -137,21 +131,6 @@ def test_a_tiny_model_keeps_what_decides_rendering(family, tmp_path):
     assert text["hidden_size"] < 100 and "layer_types" not in text
     assert (small.folder / "chat_template.jinja").read_text() == "{{ messages }}"
     assert "5120" in (family.folder / "config.json").read_text()
-
-
-@pytest.mark.engine
-@pytest.mark.slow
-@pytest.mark.parametrize("release", DEFAULT_RELEASES)
-def test_the_release_s_own_parser_takes_the_cuda_flags(family, release):
-    install = Install(sglang(release), cpu.CpuNeeds(), SILENT)
-    commands = [launch(family, each, install, tp=2).command(4000)[3:] for each in ("real", "tiny")]
-    script = (
-        "import argparse, json, sys; from sglang.srt.server_args import ServerArgs\n"
-        "parser = argparse.ArgumentParser(allow_abbrev=False); ServerArgs.add_cli_args(parser)\n"
-        "print('ports', [parser.parse_args(each).port for each in json.loads(sys.argv[1])])"
-    )
-    python, variables = install.python, launch(family, install=install, device="cpu").variables()
-    assert "ports [4000, 4000]" in process.run([python, "-c", script, json.dumps(commands)], "refused", variables)
 
 
 @pytest.mark.engine

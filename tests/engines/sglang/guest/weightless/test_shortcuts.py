@@ -87,6 +87,7 @@ def test_a_remembered_encoding_is_not_used_under_other_options():
     assert subprocess.check_output(command, env=GUEST_ENV).split() == [b"True", b"4"]
 
 
+@pytest.mark.engine
 def test_counts_ignore_the_truncation_and_padding_of_a_tokenizer_file(padded):
     text = "When is high tide at the mouth of the river, and how high will it be?"
     odd, usual = (Tokenizer(from_model(model, SILENT, code=False)).encode(text) for model in (str(padded), SMOLLM2))
