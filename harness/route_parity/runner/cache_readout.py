@@ -6,8 +6,10 @@ and the server says how many of them it had cached: as many as the two prompts s
 
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
+from typing import Any
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Prefix
@@ -17,6 +19,7 @@ from route_parity.core import wire
 from route_parity.core.case import Case
 from route_parity.core.errors import EngineError
 from route_parity.core.reading import CacheEvidence, Outcome, Reading
+from route_parity.core.wire import Body
 from route_parity.engines.base.route import Route
 
 Ids = tuple[int, ...]
@@ -28,21 +31,33 @@ _MOST_GUESSES = 4
 @dataclass(frozen=True)
 class CacheReadout:
     hidden: Route
-    salt_field: str
+    salt_fields: Sequence[str]
+    """Those that work on this server."""
     page: int
 
     def _whole_pages(self, tokens: int) -> int:
         return tokens - tokens % self.page
 
+    def _fresh_salt(self, body: Body) -> dict[str, Any] | None:
+        """A request keeps a salt of its own, since a gateway may treat it by that. None if no field is left."""
+        own = {name: body[name] for name in self.hidden.site.server.salt_fields if body.get(name) is not None}
+        free = next((name for name in self.salt_fields if name not in own), None)
+        return own | {free: uuid.uuid4().hex} if free else None
+
     def _shared(self, case: Case, ids: Ids, count: int | None) -> int | None:
-        """How many of these ids the case's prompt starts with. None if the server did not do as before."""
-        salt = {self.salt_field: uuid.uuid4().hex}
-        own_salts = self.hidden.site.server.salt_fields
-        body = {name: value for name, value in wire.loads(case.request).items() if name not in own_salts}
+        """How many of these ids the case's prompt starts with. None if that cannot be told."""
+        body, server = wire.loads(case.request), self.hidden.site.server
+        salt, unused_salt = self._fresh_salt(body), self._fresh_salt(body)
+        if salt is None or unused_salt is None:
+            return None
         again = self.hidden.read_all([*case.after, wire.dumps(body | salt)])[-1]
         if again.outcome is not Outcome.SERVED or again.count != count:
             return None
-        return self.hidden.site.server.cached_tokens(ids, salt)
+        shared = server.cached_tokens(ids, salt)
+        # The reference has sent the same ids, and a server that no longer heeds salts would find those.
+        if shared == len(ids) and server.cached_tokens(ids, unused_salt) != 0:
+            return None
+        return shared
 
     def complete(self, case: Case, known: Ids, reading: Reading) -> Reading:
         """The hidden route's reading, with what the cache shows of it beside the reference's ids."""
@@ -109,11 +124,10 @@ def _page_size(hidden: Route, salt_field: str, valid_ids: Ids) -> int | None:
 
 def cache_readout(reference: Route, plain_ids: Ids, hidden: Route) -> CacheReadout | None:
     """None unless it works on this server. Both routes must be on it: ids of another vocabulary could crash it."""
-    try:
-        for salt_field in hidden.site.server.salt_fields:
-            page = _page_size(hidden, salt_field, plain_ids)
-            if page and (readout := CacheReadout(hidden, salt_field, page)).passes_controls(reference):
-                return readout
-    except EngineError:
-        pass
-    return None
+    working, page = [], None
+    with suppress(EngineError):
+        for field in hidden.site.server.salt_fields:
+            page = page or _page_size(hidden, field, plain_ids)
+            if page and CacheReadout(hidden, [field], page).passes_controls(reference):
+                working.append(field)
+    return CacheReadout(hidden, working, page) if working and page else None

@@ -157,16 +157,19 @@ class Endpoint:
     def post(self, path: str, body: object, headers: Mapping[str, str] = {}) -> Reply:
         return self._send("POST", path, wire.dumps(body).encode(), headers)
 
-    def _send(self, method: str, path: str, content: bytes | None, headers: Mapping[str, str]) -> Reply:
+    def _request(self, method: str, path: str, content: bytes | None, headers: Mapping[str, str]) -> httpx.Request:
         if path not in self._urls:
             self._urls[path] = self._root.copy_with(path=_raw_path(self._root).rstrip("/") + path)
-        request = httpx.Request(
+        return httpx.Request(
             method,
             self._urls[path],
             content=content,
             headers={**self._headers, **headers},
             extensions={"timeout": httpx.Timeout(self._timeout).as_dict()},
         )
+
+    def _send(self, method: str, path: str, content: bytes | None, headers: Mapping[str, str]) -> Reply:
+        request = self._request(method, path, content, headers)
         try:
             return self._retrying(self._attempt, request)
         except httpx.TimeoutException:

@@ -99,7 +99,9 @@ def test_a_failed_reading_is_unmeasured_and_the_rest_are_measured(live, three, p
     assert note in list(report.cells)[1].note
 
 
-def test_busy_replies_and_resets_are_retried_with_backoff(live, three, pauses):
+def test_busy_replies_and_resets_are_retried_with_backoff(live, tmp_path, pauses):
+    # Not told by its text, which the requests that make up for a failure have too.
+    three = write_requests(tmp_path / "log.jsonl", ask("first"), ask(stop="unlucky"), ask("third"))
     faults = iter([Answer(b"loading", 503), RESET, Answer(b"wait", 429, {"Retry-After": "7"}), RESET])
     with proxy(live, lambda call: next(faults, None) if call.is_chat("unlucky") else None) as server:
         report = route_parity.run(url=server.url, requests=three)

@@ -94,6 +94,28 @@ def test_a_gateway_that_drops_the_salt_does_not_turn_drift_into_a_match(url, tmp
     assert (cell.verdict, "prefix cache" in cell.note) == ("same-count", False)
 
 
+def test_salts_that_stop_being_heeded_after_the_controls_give_no_match(url, tmp_path):
+    swap, unsalted = swapping("north", "south"), swapping("north", "south", without=("cache_salt", "extra_key"))
+    seen = []
+
+    def fault(call):
+        seen.append(b"unlucky" in call.raw)
+        return unsalted(call) if any(seen) else swap(call)
+
+    with proxy(url, fault) as gateway:
+        (cell,) = cells_of(gateway.url, tmp_path, ask("unlucky north"))
+    assert cell.verdict == "same-count"
+
+
+def test_a_request_keeps_its_own_salt(url, tmp_path):
+    def by_tenant(call):
+        return swapping("north", "south")(call) if call.is_chat('"tenant-a"') else None
+
+    with proxy(url, by_tenant) as gateway:
+        cells = cells_of(gateway.url, tmp_path, *(ask("unlucky north", cache_salt=f"tenant-{x}") for x in "ab"))
+    assert [cell.verdict for cell in cells] == ["drift", "match"]
+
+
 def test_neither_input_logprobs_nor_a_seed_reach_it(url, tmp_path):
     with proxy(url) as gateway:
         (cell,) = cells_of(gateway.url, tmp_path, ask(seed=7, temperature=0.5))

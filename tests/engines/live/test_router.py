@@ -1,6 +1,7 @@
 """The real sglang-router, with its default circuit breaker, in front of real engines."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import httpx
 import pytest
 
 import route_parity
-from proxy import CHAT, proxy
+from proxy import CHAT, Answer, proxy
 from route_parity.core.progress import SILENT
 from route_parity.installs.environment import environment
 from route_parity.models.family import from_manifest
@@ -52,13 +53,13 @@ class Deployment:
 
 
 @contextmanager
-def deployment(engine, model, workers=1, policy="cache_aware"):
+def deployment(engine, model, workers=1, policy="cache_aware", fault=lambda call: None):
     env = environment(
         "router", "sglang-router", LOCK.read_text(), lambda env: env.install("--no-deps", "-r", LOCK), SILENT
     )
     with ExitStack() as stack:
         port, metrics = stack.enter_context(reserved_port()), stack.enter_context(reserved_port())
-        behind = [stack.enter_context(proxy(engine)) for _ in range(workers)]
+        behind = [stack.enter_context(proxy(engine, fault)) for _ in range(workers)]
         flags = (
             f"--host 127.0.0.1 --port {port} --prometheus-host 127.0.0.1 --prometheus-port {metrics} --policy {policy}"
         )
@@ -89,6 +90,37 @@ def test_a_run_of_refusals_and_crashes_takes_no_worker_out_of_service(engine, mo
         report = route_parity.run(routes=f"chat={engine},chat={site.url}", models=model, requests=log, retries=0)
         assert (site.opened_breakers(), site.status_of(ask())) == ([], 200)
     assert [cell.verdict for cell in report.cells] == ["refused"] * 29 + ["match"]
+
+
+def test_successes_reach_the_worker_that_failed_whatever_the_router_routes_by(engine, model, tmp_path):
+    def conversation(number, **fields):
+        reasoned = {"role": "assistant", "content": "a", "reasoning_content": f"{number} {LONG_LOG * 15}"}
+        return {"messages": [{"role": "user", "content": "q"}, reasoned, {"role": "user", "content": "ok"}], **fields}
+
+    crashing = [conversation(number, chat_template_kwargs={"tools": []}) for number in range(6)]
+    with deployment(engine, model, workers=2) as site:
+        # Other clients, at the same time, spread these texts over both workers.
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(site.status_of, [*map(conversation, range(6)), ask("Hello."), ask("q a ok")]))
+        requests = write_requests(tmp_path / "log.jsonl", *crashing)
+        route_parity.run(routes=f"chat={engine},chat={site.url}", models=model, requests=requests, retries=0)
+        assert site.opened_breakers() == []
+    for worker in site.workers:
+        for number in range(6):
+            calls = [call for call in worker.calls if call.is_chat(f"{number} {LONG_LOG}")]
+            if any(call.is_chat('"tools"') for call in calls):
+                assert not calls[-1].is_chat('"tools"'), "the last with that text on this worker was a success"
+
+
+def test_retrying_a_request_that_a_worker_is_too_busy_for_does_not_open_the_breaker(engine, model, tmp_path):
+    def busy(call):
+        return Answer({"error": "busy"}, 503) if call.is_chat('"stop"') else None
+
+    requests = write_requests(tmp_path / "log.jsonl", ask(stop="x"), ask())
+    with deployment(engine, model, fault=busy) as site:
+        report = route_parity.run(routes=f"chat={engine},chat={site.url}", models=model, requests=requests, retries=3)
+        assert (site.opened_breakers(), site.status_of(ask())) == ([], 200)
+    assert [cell.verdict for cell in report.cells] == ["drift", "match"]
 
 
 @pytest.mark.slow

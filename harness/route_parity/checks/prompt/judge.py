@@ -71,7 +71,7 @@ def cache_note(reading: Reading) -> str:
     if cache is None:
         return ""
     if reading.ids is not None:
-        shown = f"confirms all {len(reading.ids):,} of its tokens"
+        shown = f"confirms all {len(reading.ids):,} tokens that it reports"
     elif cache.parts and cache.page == 1:
         shown = f"shows that the two part at token {cache.shared:,}"
     elif cache.parts:

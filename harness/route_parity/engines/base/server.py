@@ -21,6 +21,8 @@ _RISKY_FOR_A_MODEL = (
     "custom_logit_processor",
     "custom_params",
     "prompt_logprobs",
+    "return_logprob",
+    "logprob_start_len",
     "return_hidden_states",
     "return_routed_experts",
 )
