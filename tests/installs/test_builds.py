@@ -211,5 +211,6 @@ def test_a_whole_server_runs_a_checkout(fork):
 def test_a_whole_server_loads_an_environments_own_sitecustomize(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("print('their hook')")
     env = {"PYTHONPATH": os.pathsep.join(map(str, [GUEST / "whole", GUEST, tmp_path]))}
+    env["ROUTE_PARITY_SHARED_MEMORY"] = str(tmp_path / "claims")
     program = "import sitecustomize; print(hasattr(sitecustomize, 'note_prompts'))"
     assert subprocess.check_output([sys.executable, "-B", "-c", program], env=env) == b"their hook\nTrue\n"
