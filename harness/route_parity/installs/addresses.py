@@ -15,12 +15,10 @@ from route_parity.core.progress import Progress
 from route_parity.installs import code, git
 from route_parity.system.cache import sha256
 
-_GIT = re.compile(r"git\+(?P<repository>file://[^@#]+|\w+://[^/]+/[^@#]+)(?:@(?P<revision>[^#]+))?(?:#.*)?")
-
 
 def content_at(url: str, progress: Progress) -> str:
     """Changes when what is there does. A download is taken to stay the same."""
-    if found := _GIT.fullmatch(url):
+    if found := git.REVISION_URL.fullmatch(url.partition("#")[0]):
         revision = found["revision"] or "HEAD"
         return git.commit_of(git.mirror(found["repository"], revision, progress), revision) or revision
     if not url.startswith("file:"):

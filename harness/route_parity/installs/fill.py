@@ -121,8 +121,10 @@ def _most_alike(build: Build, needs: Needs, declared: Declared) -> str:
 
 
 def _dependencies(build: Build, needs: Needs, declared: Declared | None, progress: Progress) -> Recipe:
-    release = _most_alike(build, needs, declared or {})
-    pins, distribution = _pins(build, needs, release), build.project.distribution
+    # A wheel of a release that has no lock gets its packages as that release does.
+    release = build.release or _most_alike(build, needs, declared or {})
+    pins = _pins(build, needs, release) if release in build.project.locked else []
+    distribution = build.project.distribution
 
     pinned = by_name(pins)
 

@@ -13,6 +13,8 @@ from route_parity.system.cache import cached_folder
 
 # A git hook sets them, and they would point every command at the hook's repository.
 _NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+REVISION_URL = re.compile(r"git\+(?P<repository>file://[^@]+|\w+://[^/]+/[^@]+)(?:@(?P<revision>.*))?")
+"""As pip writes one. A revision may hold a slash, and a host may follow `git@`."""
 _WHOLE_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 

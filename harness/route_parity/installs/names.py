@@ -14,9 +14,9 @@ from packaging.version import Version
 from route_parity.core.errors import ParityError
 from route_parity.core.labels import LATEST, as_version, is_name
 from route_parity.core.report import BuildKind
+from route_parity.installs.git import REVISION_URL
 from route_parity.installs.project import Project
 
-_GIT = re.compile(r"git\+(?P<repository>file://[^@]+|\w+://[^/]+/[^@]+)(?:@(?P<revision>.*))?")
 _COMMIT = re.compile(r"[0-9a-f]{11,}")
 
 
@@ -44,7 +44,7 @@ def _release(project: Project, version: Version) -> BuildName:
 
 
 def _git_revision(project: Project, text: str, base: Path) -> BuildName:
-    found = _GIT.fullmatch(text)
+    found = REVISION_URL.fullmatch(text)
     if not found or found["revision"] == "" or (found["revision"] or "").startswith("-"):
         raise ParityError(f"{text} is not a git revision: write one like git+file:///src/{project.package}@main")
     repository, revision = found["repository"], found["revision"] or "HEAD"
