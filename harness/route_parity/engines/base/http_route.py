@@ -203,4 +203,8 @@ class HttpRoute(Route):
         if result.count is None:
             message = f"{self.server.endpoint.name}{self.path} gave a reply without prompt_tokens"
             return replace(result, outcome=Outcome.FAILED, message=message)
+        if result.ids is None and self.server.shows_every_prompt:
+            return reading.failed(
+                f"the prompt for {self.path} could not be told from another, such as one that timed out"
+            )
         return result

@@ -68,6 +68,8 @@ class Server(ABC):
     """How many requests it does best to have in flight."""
     salt_fields: Sequence[str] = ()
     """The fields that may give a request a prefix cache of its own."""
+    shows_every_prompt = False
+    """A reply without one has gone wrong."""
     is_typical = True
     """Any server of this engine would make the same prompt of a request."""
 

@@ -76,6 +76,13 @@ class TestRealWeightsOnTheOldestRelease:
         assert check(routes, ask()).verdict == "match"
         assert check(routes, ask(n=2, stream=True)).verdict == "match"
 
+    def test_a_prompt_that_cannot_be_told_from_another_is_unmeasured(self, routes, monkeypatch):
+        endpoint, calls = routes.servers[0].endpoint, count()
+        last_prompt = endpoint.last_prompt
+        monkeypatch.setattr(endpoint, "last_prompt", lambda: last_prompt() if next(calls) else None)
+        cell = check(routes, ask())
+        assert (cell.verdict, "could not be told" in cell.note) == ("unmeasured", True)
+
     def test_a_grammar_is_served(self, routes):
         assert check(routes, ask(response_format={"type": "json_object"})).verdict == "match"
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from internals import session_of
 from route_parity.core.errors import EngineError
 from route_parity.core.progress import Progress
 from route_parity.engines.sglang.project import PROJECT
@@ -133,3 +134,12 @@ def test_an_environment_without_compilers_is_tried_with_a_notice(gpu_host, tmp_p
     gpu_host.remove("nvcc")
     assert check(environment(tmp_path / "bare", "13.0")).startswith("SGLang bare may fail to compile")
     assert check(environment(tmp_path / "full", "13.0", nvcc=True)) == ""
+
+
+@pytest.mark.parametrize(("release", "needs_13"), [("0.5.10.post1", False), ("0.5.11", True), ("latest", True)])
+def test_the_first_release_for_cuda_13_is_refused_on_a_driver_for_12(gpu_host, release, needs_13):
+    gpu_host.gpus(81000, cuda="12.4")
+    gpu_host.remove("c++")
+    with pytest.raises(EngineError) as refusal, session_of(engine="cuda", releases=(release,)):
+        pass
+    assert ("CUDA 13 is needed" in str(refusal.value)) == needs_13

@@ -32,7 +32,7 @@ def requests(model, paths):
     def chat(**fields):
         return lambda text: {"model": model, "messages": [{"role": "user", "content": text}], "max_tokens": 1, **fields}
 
-    variants = ({}, {"stream": True}, {"n": 2}, {"n": 2, "stream": True}, {"rid": "same"})
+    variants = ({}, {"stream": True}, {"n": 2}, {"n": 2, "stream": True})
     every = [
         *((CHAT, chat(**fields)) for fields in variants),
         ("/generate", lambda text: {"text": text, "sampling_params": {"max_new_tokens": 1}}),

@@ -24,7 +24,7 @@ SHAPES = {
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body, server = json.loads(self.rfile.read(int(self.headers["content-length"]))), self.server
-        rid, reply = SHAPES[body.get("shape", self.path)](body.get("rid") or uuid4().hex)
+        rid, reply = SHAPES[body.get("shape", self.path)](uuid4().hex)
         server.in_flight.append(body)
         for note in [[rid, body["ids"]]] * 2 + body.get("stray", []):
             server.notes.write(f"{json.dumps(note)}\n".encode())
@@ -70,9 +70,8 @@ def test_requests_that_are_in_flight_together_get_their_own_prompts(server, path
     assert read(server, [(path, {"ids": [9]})], together) == [[0], [1], [2], [3]]
 
 
-@pytest.mark.parametrize(("path", "fields"), [("/messages", {}), ("/chat", {"rid": "mine"})])
-def test_a_request_that_its_reply_may_not_name_goes_alone(server, path, fields):
-    mixed = [("/chat", {"ids": [n]}) if n % 3 else (path, {"ids": [n], "alone": True, **fields}) for n in range(30)]
+def test_a_request_that_its_reply_may_not_name_goes_alone(server):
+    mixed = [("/chat", {"ids": [n]}) if n % 3 else ("/messages", {"ids": [n], "alone": True}) for n in range(30)]
     assert read(server, mixed) == [[n] for n in range(30)]
     assert [others for body, others in server.company if body.get("alone")] == [0] * 10
 

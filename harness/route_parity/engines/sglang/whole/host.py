@@ -17,7 +17,7 @@ from route_parity.installs.environment import PYTHON
 from route_parity.installs.names import BuildName
 from route_parity.system import process
 
-_CUDA_13_SINCE = "0.5.13"
+_CUDA_13_SINCE = "0.5.11"
 # 1.0.1 falls back on an nvcc that it installs, and 0.5.23 does not. Any between them is given the benefit of the doubt.
 _OWN_NVCC_SINCE = "0.5.24"
 _FIRST_DRIVER = {12: 525, 13: 580}
@@ -51,9 +51,10 @@ def _driver_faults(driver: tuple[int, int] | None, majors: dict[str, int]) -> li
         return []
     major = max(unmet.values())
     newer = f"to {_FIRST_DRIVER[major]} or later" if major in _FIRST_DRIVER else "to one that runs it"
+    instead = f", or use a build for CUDA {driver[0]}" if driver[0] in _FIRST_DRIVER else ""
     return [
         f"The driver runs CUDA {driver[0]}.{driver[1]}, and CUDA {major} is needed by SGLang {', '.join(unmet)}. "
-        f"Update the driver {newer}, or use a build for CUDA {driver[0]}."
+        f"Update the driver {newer}{instead}."
     ]
 
 

@@ -26,6 +26,8 @@ NOISE = re.compile(
 
 
 class WholeServer(SglangServer):
+    shows_every_prompt = True
+
     def __init__(self, endpoint: TappedEndpoint, launch: Launch, process: Process, logs: Path | None) -> None:
         super().__init__(endpoint, replace(describe(endpoint), version=launch.install.build.release))
         self._tap, self._launch, self._process, self._logs = endpoint, launch, process, logs

@@ -51,9 +51,7 @@ class TappedEndpoint(Endpoint):
         self._last.prompts = set()
         if path in _NEVER_SCHEDULED:
             return super().post(path, body, headers)
-        # An id that a request chooses for itself may be another's too, and SGLang refuses the second.
-        own_id = isinstance(body, Mapping) and body.get("rid") is not None
-        if self._overlap and path in self._naming_paths and not own_id:
+        if self._overlap and path in self._naming_paths:
             with self._turns.shared():
                 reply, notes = self._post_and_read(path, body, headers)
             self._last.prompts = _prompts_named(reply, notes)
